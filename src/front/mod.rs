@@ -1,1 +1,4 @@
-//! The front layer.
+//! The front ends. Each turns its user's request into calls of `queries::Analysis` and renders the answer.
+
+pub mod options;
+pub mod render;

@@ -1,0 +1,76 @@
+//! The options that mean the same in every subcommand.
+
+use std::path::PathBuf;
+
+use crate::queries::{Options, ToolUse};
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Analysis")]
+pub struct AnalysisArgs {
+    /// Start no outside program, and do without Dafny's evidence
+    #[arg(long)]
+    pub no_verifier: bool,
+    /// Start no outside program, but replay cached runs; a miss is an error
+    #[arg(long)]
+    pub offline: bool,
+    /// Where evidence is stored [default: the user's cache folder]
+    #[arg(long, value_name = "DIR", env = "FAULTLINE_CACHE")]
+    pub cache: Option<PathBuf>,
+    /// The seed of every random choice
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Multiplies every search budget
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = positive, allow_negative_numbers = true)]
+    pub effort: f64,
+    /// Set a `param` of the rules; may be repeated
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parameter)]
+    pub parameters: Vec<(String, String)>,
+    /// The Dafny executable, version 4.7 or later [default: `dafny` on PATH]
+    #[arg(long, value_name = "FILE")]
+    pub dafny: Option<PathBuf>,
+    /// Find failing paths by blocking one branch a run, which takes more runs of Dafny
+    #[arg(long)]
+    pub blocking: bool,
+    /// The most paths to examine in one member
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    pub max_paths: Option<u16>,
+    /// The version of Dafny's function syntax: 3 has `function method` [default: 4]
+    #[arg(long, value_name = "VERSION", value_parser = clap::value_parser!(u8).range(3..=4))]
+    pub function_syntax: Option<u8>,
+    /// Options for `dafny verify`
+    #[arg(last = true, value_name = "DAFNY-OPTIONS")]
+    pub dafny_options: Vec<String>,
+}
+
+impl AnalysisArgs {
+    pub fn options(&self) -> Options {
+        let tools = if self.no_verifier {
+            ToolUse::Never
+        } else if self.offline {
+            ToolUse::Offline
+        } else {
+            ToolUse::Run
+        };
+        Options {
+            tools,
+            cache: self.cache.clone(),
+            seed: self.seed,
+            effort: self.effort,
+            parameters: self.parameters.clone(),
+            dafny: self.dafny.clone(),
+            dafny_options: self.dafny_options.clone(),
+            blocking: self.blocking,
+            max_paths: self.max_paths.map(usize::from),
+            function_syntax: self.function_syntax,
+        }
+    }
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|n: &f64| n.is_finite() && *n > 0.0).ok_or("expected a positive number, such as 0.5 or 10")
+}
+
+fn parameter(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE, such as alpha=0.5")?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
+}

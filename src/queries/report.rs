@@ -1,0 +1,200 @@
+//! The result of analysing one file, as plain data. Its serialized form is the JSON format of
+//! `docs/command-line.md`, and every front end renders it without asking anything more.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer};
+
+/// The version of the JSON format. Fields may be added without changing it.
+pub const SCHEMA: u32 = 1;
+
+/// What fails in a file, where the fault probably is, and what would fix it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Report {
+    pub schema: u32,
+    pub verdict: Verdict,
+    /// The analysed file, as the user named it.
+    pub file: String,
+    pub technique: String,
+    pub failures: Vec<Failure>,
+    /// Best first, a line at most once.
+    pub ranking: Vec<Suspect>,
+    /// The native runs of all members together.
+    pub runs: Runs,
+    pub not_run: Vec<NotRun>,
+    /// What was missing or cut short.
+    pub notes: Vec<String>,
+    /// The files that locations and edits name, as they were analysed.
+    #[serde(skip)]
+    pub sources: BTreeMap<String, Source>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// Dafny accepts the file.
+    Verified,
+    /// There is at least one failure.
+    Fails,
+    /// No failure was found, but Dafny did not check the file.
+    NotVerified,
+}
+
+/// One member that Dafny rejects or that a run breaks.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Failure {
+    /// Counts from 1, in the order of `Report::failures`.
+    pub id: u32,
+    pub member: String,
+    /// The member's name in its declaration.
+    #[serde(flatten)]
+    pub location: Location,
+    /// The lines of the body's `{` and `}`.
+    pub body_lines: Option<(u32, u32)>,
+    pub diagnosis: Diagnosis,
+    /// Why this diagnosis, where its name does not say enough.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    pub runs: Runs,
+    pub obligations: Vec<Obligation>,
+    /// The arguments of a failing run as Dafny expressions, or `None` when no run failed.
+    pub input: Option<Bindings>,
+    /// The nondeterministic values that the failing run took, in order.
+    pub choices: Vec<Choice>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Diagnosis {
+    /// A run within the preconditions broke a contract, a test's assertion or a run-time check.
+    Bug,
+    /// Runs break only an invariant, a `decreases` or a proof step.
+    WrongHint,
+    /// Dafny fails, yet the member was well exercised and no run failed.
+    ProofGap,
+    /// Dafny gave no verdict and no run failed.
+    Timeout,
+    /// Dafny fails and the member was not run well enough to say more.
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Runs {
+    pub passed: u64,
+    pub failed: u64,
+}
+
+/// Something that had to hold, and was broken or not proved.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Obligation {
+    /// Such as `postcondition` or `bounds`.
+    pub kind: String,
+    #[serde(flatten)]
+    pub location: Location,
+    pub message: String,
+    /// The text of the part of the clause that does not hold.
+    pub conjunct: Option<String>,
+    /// The values, in a failing run, of what the conjunct mentions.
+    pub values: Bindings,
+}
+
+/// A value that a run picked at `*`, `:|` or a guarded alternative.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Choice {
+    #[serde(flatten)]
+    pub location: Location,
+    pub name: String,
+    pub value: String,
+}
+
+/// A line of the ranking.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Suspect {
+    /// The most suspicious node on the line.
+    #[serde(flatten)]
+    pub location: Location,
+    /// The technique's first sort key. Later keys break ties, so equal scores need not be equal ranks.
+    pub score: f64,
+    /// Whether only position (a last key named `order`, or the line) separates it from the entry before.
+    pub tied: bool,
+    /// The ids of the failures that this line may explain.
+    pub failures: Vec<u32>,
+    pub reasons: Vec<String>,
+    /// Best first.
+    pub fixes: Vec<Fix>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Fix {
+    pub kind: FixKind,
+    pub status: FixStatus,
+    /// The ids of the failures that it mends.
+    pub failures: Vec<u32>,
+    /// They do not overlap, and their offsets are all in the unedited files.
+    pub edits: Vec<Edit>,
+    /// What to know before taking the fix, such as a change to the results of passing runs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FixKind {
+    Code,
+    Proof,
+    Contract,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FixStatus {
+    /// It passes faultline's own runs.
+    Tested,
+    /// Dafny accepts its members, and nothing that passed before fails.
+    Verified,
+}
+
+/// Replaces the bytes `start..end` of a file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Edit {
+    pub file: String,
+    pub start: u32,
+    pub end: u32,
+    pub text: String,
+}
+
+/// A member that the interpreter could not run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct NotRun {
+    pub member: String,
+    pub reason: String,
+}
+
+/// The bytes `start..end` of a file, which begin on `line`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Location {
+    /// A key of `Report::sources`.
+    pub file: String,
+    /// Counts from 1.
+    pub line: u32,
+    pub start: u32,
+    pub end: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    pub path: PathBuf,
+    pub bytes: Arc<[u8]>,
+}
+
+/// Names with their values as Dafny expressions. A JSON object, in this order.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Bindings(pub Vec<(String, String)>);
+
+impl Serialize for Bindings {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+    }
+}
