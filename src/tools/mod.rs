@@ -1,1 +1,4 @@
-//! The tools layer.
+//! The outside world: processes, the disk cache, and the programs that faultline drives.
+
+pub mod cache;
+pub mod process;
