@@ -1,4 +1,5 @@
 //! The outside world: processes, the disk cache, and the programs that faultline drives.
 
 pub mod cache;
+pub mod dafny;
 pub mod process;

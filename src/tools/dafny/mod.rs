@@ -1,0 +1,225 @@
+//! Runs `dafny verify` on texts, and stores what callers derive from its answers.
+//!
+//! Dafny sees only copies in a scratch folder, so the user's files are never touched and no answer depends on their
+//! names or places.
+
+mod arguments;
+mod error;
+mod installation;
+mod output;
+#[cfg(test)]
+pub(crate) mod tests;
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::tools::cache::{Cache, Key, Record};
+use crate::tools::process::{Cancelled, Command, Output, Scratch};
+use arguments::Arguments;
+pub use error::{Blame, DafnyError};
+use installation::Installation;
+use output::Failure;
+pub use output::{Answer, Batch, Diagnostic, Label, NoVerdict, Position, State};
+
+/// What a run may take besides its proofs.
+const START_UP_ALLOWANCE: Duration = Duration::from_secs(60);
+const FILE_PREFIX: &str = "faultline-source-";
+
+/// How to find and run Dafny.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Settings {
+    /// `None` looks on `PATH`.
+    pub executable: Option<PathBuf>,
+    /// Passed on to `dafny verify`.
+    pub arguments: Vec<String>,
+    /// Replays stored results and starts nothing.
+    pub offline: bool,
+    /// When a process counts as hung. `None` allows a minute, plus Dafny's own time limit for each member.
+    pub deadline: Option<Duration>,
+}
+
+/// One run of `dafny verify`.
+#[derive(Clone, Copy, Debug)]
+pub struct Job<'a> {
+    /// The file to verify, then those that it includes under the names of [`file_name`].
+    pub files: &'a [&'a [u8]],
+    /// How many members need a proof; this scales the deadline.
+    pub members: usize,
+    /// The solver resources for each proof batch, unless the user's options set them.
+    pub resource_limit: Option<u64>,
+}
+
+/// The name under which a job's file is written.
+pub fn file_name(index: usize) -> String {
+    format!("{FILE_PREFIX}{index}.dfy")
+}
+
+impl Position {
+    /// Which of the job's files this is in, if any.
+    pub fn file_index(&self) -> Option<usize> {
+        self.file.rsplit_once(FILE_PREFIX)?.1.strip_suffix(".dfy")?.parse().ok()
+    }
+}
+
+/// A record with the version of Dafny that produced it. The version is not in the key, since a replay has no Dafny to
+/// ask for it.
+#[derive(Serialize, Deserialize)]
+struct Stamped<R> {
+    version: String,
+    record: R,
+}
+
+impl<R: Record> Record for Stamped<R> {
+    const KIND: &'static str = R::KIND;
+    const VERSION: u32 = R::VERSION;
+}
+
+/// A Dafny, looked for when it is first needed. Threads may share one.
+#[derive(Debug)]
+pub struct Dafny {
+    settings: Settings,
+    arguments: Arguments,
+    cache: Cache,
+    /// The installed version; offline, that of the first record replayed.
+    version: OnceLock<String>,
+    runs: AtomicUsize,
+}
+
+impl Dafny {
+    pub fn new(settings: Settings, cache: Cache) -> Self {
+        let arguments = Arguments::new(&settings.arguments);
+        Self { settings, arguments, cache, version: OnceLock::new(), runs: AtomicUsize::new(0) }
+    }
+
+    /// The version behind the results so far, if there were any.
+    pub fn version(&self) -> Option<&str> {
+        self.version.get().map(String::as_str)
+    }
+
+    /// How many times `dafny verify` was started.
+    pub fn runs(&self) -> usize {
+        self.runs.load(Ordering::Relaxed)
+    }
+
+    /// Whether the user's options ask for included files to be verified too.
+    pub fn verifies_included_files(&self) -> bool {
+        self.arguments.is_on("--verify-included-files")
+    }
+
+    /// The executable and its version.
+    pub fn identify(&self, cancelled: Cancelled) -> Result<(PathBuf, String), DafnyError> {
+        let installation = self.installation()?;
+        let probe = installation.ask_version(&self.cache, self.settings.deadline)?;
+        let version = installation.await_version(probe, &self.cache, cancelled)?;
+        Ok((installation.path, self.version.get_or_init(|| version).clone()))
+    }
+
+    /// What was stored under `key` with the same options and, unless offline, by the installed version of Dafny.
+    pub fn recall<R: Record>(&self, key: Key, cancelled: Cancelled) -> Result<Option<R>, DafnyError> {
+        let Some(Stamped { version, record }) = self.cache.get(self.with_options(key)) else { return Ok(None) };
+        if self.settings.offline {
+            self.version.get_or_init(|| version);
+            return Ok(Some(record));
+        }
+        if self.version().is_none() {
+            self.identify(cancelled)?;
+        }
+        Ok((self.version() == Some(&version)).then_some(record))
+    }
+
+    /// Stores something derived from this Dafny's answers.
+    pub fn remember<R: Record>(&self, key: Key, record: R) {
+        if let Some(version) = self.version().filter(|_| !self.settings.offline) {
+            self.cache.put(self.with_options(key), &Stamped { version: version.into(), record });
+        }
+    }
+
+    /// Starts Dafny; offline, that is an error.
+    pub fn verify(&self, job: Job, cancelled: Cancelled) -> Result<Answer, DafnyError> {
+        let installation = self.installation()?;
+        let path = &installation.path;
+        let (mut output, mut log) = self.run(&installation, job, true, cancelled)?;
+        if crashed_on_a_counterexample(&output) {
+            (output, log) = self.run(&installation, job, false, cancelled)?;
+        }
+        output::read(output.code, &String::from_utf8_lossy(&output.stdout), &log).map_err(|failure| match failure {
+            Failure::NoSolver(message) => DafnyError::NoSolver(message),
+            Failure::BadArguments if !self.settings.arguments.is_empty() => {
+                DafnyError::BadArguments(error::excerpt(&[&output.stderr, &output.stdout]))
+            }
+            Failure::BadArguments | Failure::Unreadable => DafnyError::unreadable(path, &output),
+        })
+    }
+
+    fn run(
+        &self,
+        installation: &Installation,
+        job: Job,
+        counterexamples: bool,
+        cancelled: Cancelled,
+    ) -> Result<(Output, Vec<u8>), DafnyError> {
+        let no_room = |error: std::io::Error| DafnyError::Scratch(error.to_string());
+        let scratch = Scratch::new().map_err(no_room)?;
+        for (index, text) in job.files.iter().enumerate() {
+            fs::write(scratch.path().join(file_name(index)), text).map_err(no_room)?;
+        }
+        let log = scratch.path().join("log.csv");
+        let mut command = self.command(&installation.path, job, &scratch.path().join(file_name(0)), &log);
+        command.arguments.push(format!("--extract-counterexample={counterexamples}").into());
+
+        // An unknown version is asked for alongside, so that a first run waits for one start-up and not two.
+        let ask = || installation.ask_version(&self.cache, self.settings.deadline);
+        let probe = self.version().is_none().then(ask).transpose()?;
+        let broke = |cause| DafnyError::from_process(&installation.path, cause);
+        let running = command.start().map_err(broke)?;
+        self.runs.fetch_add(1, Ordering::Relaxed);
+        if let Some(probe) = probe {
+            let version = installation.await_version(probe, &self.cache, cancelled)?;
+            self.version.get_or_init(|| version);
+        }
+        Ok((running.wait(cancelled).map_err(broke)?, fs::read(log).unwrap_or_default()))
+    }
+
+    fn command(&self, executable: &Path, job: Job, file: &Path, log: &Path) -> Command {
+        let proofs = u32::try_from(job.members.max(1)).unwrap_or(u32::MAX);
+        let allowed = |limit: Duration| START_UP_ALLOWANCE.saturating_add(limit.saturating_mul(proofs));
+        let deadline = self.settings.deadline.or(self.arguments.time_limit().map(allowed)).unwrap_or(Duration::MAX);
+        let mut log_option = OsString::from("--log-format=csv;LogFileName=");
+        log_option.push(log);
+        let mut command = Command::new(executable, ["verify".into(), file.into(), log_option], deadline);
+        let given = self.arguments.clone().with_default("--resource-limit", job.resource_limit).into_vec();
+        command.arguments.extend(given.into_iter().map(OsString::from));
+        command.arguments.extend(["--show-snippets=false".into(), "--allow-warnings=true".into()]);
+        // Profiling for the JIT compiler costs a run of a few seconds more than it saves.
+        if std::env::var_os("DOTNET_TieredPGO").is_none() {
+            command.environment.push(("DOTNET_TieredPGO".into(), "0".into()));
+        }
+        command
+    }
+
+    fn installation(&self) -> Result<Installation, DafnyError> {
+        if self.settings.offline {
+            return Err(DafnyError::NotCached(self.cache.folder().to_owned()));
+        }
+        Installation::find(self.settings.executable.as_deref())
+    }
+
+    fn with_options(&self, key: Key) -> Key {
+        Key::of(&(key, self.arguments.key()))
+    }
+}
+
+/// Dafny can throw while it turns a solver's model into a counterexample. Its errors are worth having without one.
+fn crashed_on_a_counterexample(output: &Output) -> bool {
+    [&output.stdout, &output.stderr].iter().any(|bytes| {
+        let text = String::from_utf8_lossy(bytes);
+        let in_model_code = |frame: &str| frame.contains("Model") || frame.contains("Counterexample");
+        text.lines().filter_map(|line| line.strip_prefix("   at Microsoft.")).any(in_model_code)
+    })
+}

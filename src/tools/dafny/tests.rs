@@ -1,0 +1,201 @@
+//! Tests against the recorded output of each supported version, and against stand-ins that misbehave.
+
+use super::installation::read_version;
+use super::*;
+
+const VERSIONS: [&str; 5] = ["4.7.0", "4.8.1", "4.9.1", "4.10.0", "4.11.0"];
+
+fn transcript(version: &str, name: &str) -> String {
+    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/transcripts").join(version).join(name))
+        .unwrap()
+}
+
+/// Reads a recorded run with its recorded exit code.
+pub(crate) fn recorded_answer(version: &str, name: &str) -> Answer {
+    let (runs, name) = (transcript(version, "runs.tsv"), format!("{name}.out"));
+    let code = runs.lines().find_map(|row| row.strip_prefix(&name)).unwrap().split('\t').nth(1).unwrap();
+    output::read(code.parse().ok(), &transcript(version, &name), b"").unwrap()
+}
+
+fn errors(version: &str, name: &str) -> Vec<Diagnostic> {
+    match recorded_answer(version, name) {
+        Answer::Checked { errors, .. } => errors,
+        rejected => panic!("{version} {name}: {rejected:?}"),
+    }
+}
+
+fn line_and_column(position: &Position) -> (u32, u32) {
+    (position.line, position.column)
+}
+
+#[test]
+fn every_version_gives_errors_with_states_and_related_places() {
+    for version in VERSIONS {
+        let [error] = &errors(version, "callee_pre")[..] else { panic!("{version}") };
+        assert_eq!(error.at, Some(Position { file: "callee_pre.dfy".into(), line: 13, column: 11 }));
+        assert_eq!(error.message, "a precondition for this call could not be proved");
+        assert_eq!(error.related.iter().map(|(at, _)| line_and_column(at)).collect::<Vec<_>>(), [(2, 13)]);
+        let states: Vec<_> = error.states.iter().map(|state| (state.at.line, state.label, &*state.text)).collect();
+        let expected = [
+            (10, Label::Initial, "1 == x"),
+            (11, Label::AfterStatement, "1 == x && 0 == p"),
+            (12, Label::AfterStatement, "1 == x && 0 == p && -1 == q"),
+        ];
+        assert_eq!(states, expected);
+    }
+}
+
+#[test]
+fn every_version_gives_loop_states_without_their_guards() {
+    for version in VERSIONS {
+        let states = &errors(version, "while_for_match")[0].states;
+        let heads: Vec<_> = states.iter().filter(|state| state.label == Label::LoopHead).map(|s| s.at.line).collect();
+        assert_eq!((heads, states.len()), (vec![8, 14], 6));
+        assert!(states.iter().all(|state| state.text.starts_with("Op.Add(")), "{version}: {states:?}");
+    }
+}
+
+#[test]
+fn every_version_gives_as_many_errors_as_its_summary_counts() {
+    let names = "array_bounds columns function loop_invariant messages post_nested statements two_members values";
+    for (version, name) in VERSIONS.iter().flat_map(|version| names.split(' ').map(move |name| (version, name))) {
+        let errors = errors(version, name);
+        assert!(transcript(version, &format!("{name}.out")).contains(&format!("verified, {} error", errors.len())));
+        let is_complete = |error: &Diagnostic| error.at.is_some() && error.states[0].label == Label::Initial;
+        assert!(errors.iter().all(|error| is_complete(error) && error.no_verdict().is_none()), "{version} {name}");
+    }
+}
+
+#[test]
+fn every_version_tells_the_other_outcomes_apart() {
+    for version in VERSIONS {
+        assert_eq!(errors(version, "verified_warning"), []);
+        assert_eq!(errors(version, "time_out")[0].no_verdict(), Some(NoVerdict::TimedOut));
+        assert_eq!(errors(version, "resource_out")[0].no_verdict(), Some(NoVerdict::OutOfResource));
+        assert!(matches!(recorded_answer(version, "parse_error"), Answer::Rejected(errors) if errors.len() == 1));
+        assert!(matches!(recorded_answer(version, "type_error"), Answer::Rejected(errors) if errors.len() == 2));
+        assert!(read_version(&transcript(version, "version.out")).unwrap().0.starts_with(version));
+    }
+}
+
+#[test]
+fn line_ends_and_odd_file_names_do_not_matter() {
+    let name = r"C:\my files (1,2)\faultline-source-3.dfy";
+    let text = transcript("4.11.0", "callee_pre.out").replace("callee_pre.dfy", &format!("{name}[Refined]"));
+    let Ok(Answer::Checked { errors, .. }) = output::read(Some(4), &text.replace('\n', "\r\n"), b"") else { panic!() };
+    assert_eq!(errors[0].at, Some(Position { file: name.into(), line: 13, column: 11 }));
+    assert_eq!((errors[0].states[2].at.file_index(), errors[0].related.len()), (Some(3), 1));
+}
+
+#[test]
+fn output_that_is_cut_short_or_contradicts_the_exit_code_is_no_answer() {
+    let failing = transcript("4.11.0", "callee_pre.out");
+    let passing = transcript("4.11.0", "verified_warning.out");
+    let cut = &failing[..failing.find("Dafny program").unwrap()];
+    for (code, text) in [(Some(0), &*failing), (Some(4), &passing), (Some(4), cut), (Some(0), ""), (None, &passing)] {
+        assert_eq!(output::read(code, text, b""), Err(Failure::Unreadable));
+    }
+}
+
+#[test]
+fn the_log_gives_each_batch_its_declaration() {
+    let log =
+        "Name,Outcome,Duration,Count,Seed\nA.B (correctness) (assertion batch 2),Failed,0,28,0\nQ# (x),Passed,0,9,0\n";
+    let batches =
+        vec![Batch { name: "A.B".into(), passed: false, cost: 28 }, Batch { name: "Q".into(), passed: true, cost: 9 }];
+    let answer = output::read(Some(0), &transcript("4.11.0", "verified_warning.out"), log.as_bytes());
+    assert_eq!(answer, Ok(Answer::Checked { errors: Vec::new(), batches }));
+}
+
+#[test]
+fn the_users_options_win_unless_they_change_the_output() {
+    let arguments = |text: &str| Arguments::new(&text.split(' ').map(String::from).collect::<Vec<_>>());
+    let given = arguments("--json-output --show-snippets true --resource-limit 5 --allow-warnings:false --cores=1");
+    assert_eq!(given.with_default("--resource-limit", Some(9)).into_vec(), ["--resource-limit", "5", "--cores=1"]);
+    assert_eq!(arguments("--cores=1").key(), arguments("--cores 1 --json-output").key());
+    assert_ne!(arguments("--cores=1").key(), arguments("--cores=2").key());
+    assert_eq!(arguments("--verification-time-limit:90").time_limit(), Some(Duration::from_secs(90)));
+
+    let folder = tempfile::tempdir().unwrap();
+    let library = |name: &str, text: &str| {
+        fs::write(folder.path().join(name), text).unwrap();
+        Arguments::new(&["--library".into(), folder.path().join(name).display().to_string()]).key()
+    };
+    assert_eq!(library("a.dfy", "const x := 1"), library("b.dfy", "const x := 1"));
+    assert_ne!(library("a.dfy", "const x := 1"), library("a.dfy", "const x := 2"));
+}
+
+#[cfg(unix)]
+mod stand_ins {
+    use super::*;
+    use crate::tools::process::tests::write_script;
+
+    const JOB: Job = Job { files: &[b""], members: 1, resource_limit: None };
+    const PASS: &str = "echo 'Dafny program verifier finished with 1 verified, 0 errors'";
+
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Note(u8);
+
+    impl Record for Note {
+        const KIND: &'static str = "note";
+        const VERSION: u32 = 1;
+    }
+
+    fn install(folder: &Path, version: &str, verify: &str) -> Settings {
+        let path = folder.join("my dafny");
+        let script = format!("echo $1 >> \"$0.log\"\nif [ $1 = --version ]; then echo {version}; exit; fi\n{verify}");
+        write_script(&path, &script);
+        Settings { executable: Some(path), ..Settings::default() }
+    }
+
+    fn verify_with(version: &str, verify: &str, adjust: fn(&mut Settings)) -> Result<Answer, DafnyError> {
+        let folder = tempfile::tempdir().unwrap();
+        let mut settings = install(folder.path(), version, verify);
+        adjust(&mut settings);
+        Dafny::new(settings, Cache::new(&folder)).verify(JOB, &|| false)
+    }
+
+    #[test]
+    fn each_way_of_breaking_has_its_own_error() {
+        let error = |version, verify, adjust| verify_with(version, verify, adjust).unwrap_err();
+        let no_solver =
+            "echo 'CLI: Error: Z3 is not found. Use either'; echo 1 resolution/type errors detected; exit 4";
+        assert_eq!(error("4.11.0", no_solver, |_| ()), DafnyError::NoSolver("Z3 is not found".into()));
+        assert!(matches!(error("4.6.0+7c8", "sleep 600", |_| ()), DafnyError::TooOld { .. }));
+        assert!(matches!(error("Dafny 3.4.0.40208", PASS, |_| ()), DafnyError::TooOld { .. }));
+        assert!(matches!(error("hello", PASS, |_| ()), DafnyError::Unreadable { excerpt, .. } if excerpt == "hello"));
+        assert!(matches!(error("4.11.0", "printf '\\377(:'", |_| ()), DafnyError::Unreadable { .. }));
+        assert!(error("4.11.0", "kill -9 $$", |_| ()).to_string().contains("was killed"));
+        let impatient = |settings: &mut Settings| settings.deadline = Some(Duration::from_millis(50));
+        assert_eq!(error("4.11.0", "sleep 600", impatient), DafnyError::Hung(0));
+        let misspelt = |settings: &mut Settings| settings.arguments = vec!["--oops".into()];
+        assert!(matches!(error("4.11.0", "echo $4; exit 1", misspelt), DafnyError::BadArguments(t) if t == "--oops"));
+        let absent = |settings: &mut Settings| settings.executable = Some("no/such/dafny".into());
+        assert_eq!(error("4.11.0", PASS, absent), DafnyError::NotExecutable("no/such/dafny".into()));
+        assert_eq!(error("4.11.0", PASS, |settings| settings.offline = true).blame(), Blame::NotCached);
+    }
+
+    #[test]
+    fn a_crash_in_the_counterexample_is_retried_without_one() {
+        let crash = "echo '   at Microsoft.Dafny.DafnyModel.Get()' >&2; exit 134";
+        let script = format!("case \"$*\" in *counterexample=true*) {crash};; esac; {PASS}");
+        assert!(verify_with("4.11.0", &script, |_| ()).is_ok());
+    }
+
+    #[test]
+    fn records_serve_the_same_version_and_options_and_any_replay() {
+        let folder = tempfile::tempdir().unwrap();
+        let dafny = |settings: &Settings| Dafny::new(settings.clone(), Cache::new(&folder));
+        let recall = |settings: &Settings| dafny(settings).recall::<Note>(Key::of(&1), &|| false).unwrap();
+        let settings = install(folder.path(), "4.10.0", PASS);
+        let first = dafny(&settings);
+        first.verify(JOB, &|| false).unwrap();
+        first.remember(Key::of(&1), Note(7));
+
+        assert_eq!(recall(&settings), Some(Note(7)));
+        assert_eq!(fs::read_to_string(folder.path().join("my dafny.log")).unwrap().lines().count(), 2);
+        assert_eq!(recall(&Settings { arguments: vec!["--unicode-char=false".into()], ..settings.clone() }), None);
+        assert_eq!(recall(&install(folder.path(), "4.11.0+new", PASS)), None);
+        assert_eq!(recall(&Settings { executable: Some("gone".into()), offline: true, ..settings }), Some(Note(7)));
+    }
+}
