@@ -1,1 +1,13 @@
-//! The dafny layer.
+//! The Dafny language: syntax, programs, control flow, types and the interpreter.
+//!
+//! Nothing here touches files or processes, and bad input gives diagnostics, never a panic.
+
+pub mod edit;
+pub mod flow;
+pub mod program;
+pub mod source;
+pub mod syntax;
+
+pub use program::{FileId, Member, MemberId, Place, Program};
+pub use source::{Dialect, Lines, SourceFile, Span};
+pub use syntax::nodes::{Node, NodeId, NodeKind};

@@ -1,0 +1,290 @@
+//! Operands: literals, displays, and the forms that reach as far to the right as they can.
+
+use super::expressions::Context;
+use super::{Parsed, Parser};
+use crate::dafny::syntax::ast::*;
+use crate::dafny::syntax::lexer::TokenKind;
+
+impl Parser<'_> {
+    pub(super) fn primary(&mut self) -> Parsed<Expr> {
+        let start = self.start();
+        let kind = match self.literal() {
+            Some(literal) => {
+                self.bump();
+                literal
+            }
+            None => self.compound()?,
+        };
+        Ok(self.finish(start, kind))
+    }
+
+    fn literal(&self) -> Option<ExprKind> {
+        let digits = || String::from_utf8_lossy(self.peek(0)).replace('_', "");
+        Some(match (self.kind(), self.peek(0)) {
+            (TokenKind::Int, _) => ExprKind::Int(digits()),
+            (TokenKind::Real, _) => ExprKind::Real(digits()),
+            (TokenKind::Char, _) => ExprKind::Char(self.string_value().first().copied()?),
+            (TokenKind::String, _) => ExprKind::String(self.string_value()),
+            (_, b"true") => ExprKind::Bool(true),
+            (_, b"false") => ExprKind::Bool(false),
+            (_, b"null") => ExprKind::Null,
+            (_, b"this") => ExprKind::This,
+            _ => return None,
+        })
+    }
+
+    /// The code points of the string or character literal ahead.
+    pub(super) fn string_value(&self) -> Vec<u32> {
+        let token = self.peek(0);
+        if let Some(verbatim) = token.strip_prefix(b"@\"") {
+            let text = String::from_utf8_lossy(&verbatim[..verbatim.len() - 1]).replace("\"\"", "\"");
+            return text.chars().map(u32::from).collect();
+        }
+        let text = String::from_utf8_lossy(&token[1..token.len() - 1]);
+        let hex = |digits: String| u32::from_str_radix(&digits.replace(['_', '{'], ""), 16).unwrap_or(0xFFFD);
+        let mut chars = text.chars();
+        let mut value = Vec::new();
+        while let Some(c) = chars.next() {
+            value.push(match (c == '\\').then(|| chars.next()).flatten() {
+                None => c.into(),
+                Some('n') => 10,
+                Some('r') => 13,
+                Some('t') => 9,
+                Some('0') => 0,
+                Some('u') => hex(chars.by_ref().take(4).collect()),
+                Some('U') => hex(chars.by_ref().take_while(|&c| c != '}').collect()),
+                Some(escaped) => escaped.into(),
+            });
+        }
+        value
+    }
+
+    fn compound(&mut self) -> Parsed<ExprKind> {
+        let word = self.peek(0);
+        let heap_op = match word {
+            b"old" => Some(HeapOp::Old),
+            b"fresh" => Some(HeapOp::Fresh),
+            b"unchanged" => Some(HeapOp::Unchanged),
+            b"allocated" => Some(HeapOp::Allocated),
+            b"assigned" if self.peek(1) == b"(" => Some(HeapOp::Assigned),
+            _ => None,
+        };
+        if let Some(op) = heap_op {
+            self.bump();
+            let label = self.at_label()?;
+            let args = self.enclosed("(", ")", |parser| parser.frame(Context::ENCLOSED))?;
+            return Ok(ExprKind::Heap { op, label, args });
+        }
+        match word {
+            b"(" => self.parenthesized(),
+            b"[" => Ok(ExprKind::Display(Collection::Seq, self.enclosed("[", "]", Self::enclosed_expr)?)),
+            b"{" => self.display(Collection::Set),
+            b"|" => {
+                self.bump();
+                let operand = self.expr(Context { bar: false, ..Context::ENCLOSED })?;
+                self.expect("|")?;
+                Ok(ExprKind::Unary(UnaryOp::Size, Box::new(operand)))
+            }
+            b"iset" => {
+                self.bump();
+                self.display(Collection::InfiniteSet)
+            }
+            b"multiset" => {
+                self.bump();
+                if !self.eat("(") {
+                    return self.display(Collection::Multiset);
+                }
+                let operand = self.enclosed_expr()?;
+                self.expect(")")?;
+                Ok(ExprKind::Unary(UnaryOp::ToMultiset, Box::new(operand)))
+            }
+            b"map" | b"imap" => {
+                self.bump();
+                let entries = self.enclosed("[", "]", |parser| {
+                    let key = parser.enclosed_expr()?;
+                    parser.expect(":=")?;
+                    Ok((key, parser.enclosed_expr()?))
+                })?;
+                Ok(ExprKind::MapDisplay { infinite: word == b"imap", entries })
+            }
+            b"seq" => {
+                self.bump();
+                self.instantiation();
+                self.expect("(")?;
+                let length = self.enclosed_expr()?;
+                self.expect(",")?;
+                let function = self.enclosed_expr()?;
+                self.expect(")")?;
+                Ok(ExprKind::SeqFrom(Box::new(length), Box::new(function)))
+            }
+            _ if self.is_name(0) => Ok(ExprKind::Name(self.take_name(), self.instantiation())),
+            _ => self.expected("an expression"),
+        }
+    }
+
+    fn display(&mut self, collection: Collection) -> Parsed<ExprKind> {
+        Ok(ExprKind::Display(collection, self.enclosed("{", "}", Self::enclosed_expr)?))
+    }
+
+    /// `(e)`, a tuple, or `(a, b decreases to c, d)`.
+    fn parenthesized(&mut self) -> Parsed<ExprKind> {
+        let mut positions = Vec::new();
+        let mut is_tuple = false;
+        let mut parts = self.enclosed("(", ")", |parser| {
+            if parser.at_decreases_to() {
+                parser.position += 2;
+            }
+            is_tuple |= parser.eat("ghost");
+            positions.push(parser.argument_name().and_then(|name| name.text.parse().ok()).unwrap_or(positions.len()));
+            parser.enclosed_expr()
+        })?;
+        if parts.len() == 1 && !is_tuple {
+            return Ok(ExprKind::Paren(Box::new(parts.remove(0))));
+        }
+        if parts.iter().any(|part| matches!(part.kind, ExprKind::ProofOnly(_))) {
+            return Ok(ExprKind::ProofOnly(parts));
+        }
+        let mut numbered: Vec<(usize, Expr)> = positions.into_iter().zip(parts).collect();
+        numbered.sort_by_key(|(position, _)| *position);
+        Ok(ExprKind::Tuple(numbered.into_iter().map(|(_, part)| part).collect()))
+    }
+
+    /// A form that takes no suffix because its last part would, if one is ahead.
+    pub(super) fn endless(&mut self, context: Context) -> Parsed<Option<ExprKind>> {
+        let word = self.peek(0);
+        Ok(Some(match word {
+            b"if" => {
+                self.bump();
+                let guard = Box::new(self.guard(Context::ENCLOSED)?);
+                self.expect("then")?;
+                let then = Box::new(self.enclosed_expr()?);
+                self.expect("else")?;
+                ExprKind::If(guard, then, self.boxed(context)?)
+            }
+            b"match" => self.match_expr(context)?,
+            b"forall" if self.at_forall_stmt() => self.after_stmt(context)?,
+            b"forall" | b"exists" => {
+                self.bump();
+                let domain = self.domain(Context { semicolon: true, bar: true, ..context })?;
+                self.expect("::")?;
+                ExprKind::Quantifier { universal: word == b"forall", domain, body: self.boxed(context)? }
+            }
+            b"set" | b"iset" if self.is_name(1) => {
+                self.bump();
+                let domain = self.domain(context)?;
+                let term = if self.eat("::") { Some(self.boxed(context)?) } else { None };
+                ExprKind::SetOf { infinite: word == b"iset", domain, term }
+            }
+            b"map" | b"imap" if self.is_name(1) => {
+                self.bump();
+                let domain = self.domain(Context::ENCLOSED)?;
+                self.expect("::")?;
+                let (mut key, mut value) = (None, self.boxed(context)?);
+                if self.eat(":=") {
+                    key = Some(std::mem::replace(&mut value, self.boxed(context)?));
+                }
+                ExprKind::MapOf { infinite: word == b"imap", domain, key, value }
+            }
+            b"var" | b"ghost" | b":-" => self.let_expr(context)?,
+            b"assert" | b"assume" | b"expect" | b"reveal" | b"calc" => self.after_stmt(context)?,
+            b"hide" if self.at_hide() => self.after_stmt(context)?,
+            _ if context.lambda && self.at_lambda() => {
+                let params = self.lambda_params()?;
+                let clauses = self.clauses(Context::CLAUSE)?;
+                self.expect("=>")?;
+                ExprKind::Lambda { params, clauses, body: self.boxed(context)? }
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn boxed(&mut self, context: Context) -> Parsed<Box<Expr>> {
+        self.expr(context).map(Box::new)
+    }
+
+    /// A `forall` statement may precede an expression; its `ensures` comes where a quantifier has `::`.
+    fn at_forall_stmt(&self) -> bool {
+        let mut open = 0;
+        for ahead in 1..200 {
+            match self.peek(ahead) {
+                b"(" | b"[" | b"{" | b"{:" => open += 1,
+                b")" | b"]" | b"}" => open -= 1,
+                b"::" if open == 0 => return false,
+                b"ensures" => return true,
+                _ => {}
+            }
+        }
+        false
+    }
+
+    fn after_stmt(&mut self, context: Context) -> Parsed<ExprKind> {
+        Ok(ExprKind::After(Box::new(self.stmt()?), self.boxed(context)?))
+    }
+
+    fn at_lambda(&mut self) -> bool {
+        (self.at("(") || self.is_name(0) && matches!(self.peek(1), b"=>" | b"requires" | b"reads"))
+            && self.looks_like(|parser| parser.lambda_params().map(|_| parser.at_any(&["=>", "requires", "reads"])))
+    }
+
+    fn lambda_params(&mut self) -> Parsed<Vec<Variable>> {
+        if self.at("(") {
+            self.enclosed("(", ")", |parser| parser.variable(false))
+        } else {
+            Ok(vec![self.variable(false)?])
+        }
+    }
+
+    fn match_expr(&mut self, context: Context) -> Parsed<ExprKind> {
+        self.bump();
+        let scrutinee = self.boxed(context)?;
+        let braced = self.eat("{");
+        let mut cases = Vec::new();
+        while self.eat("case") {
+            self.attributes()?;
+            let pattern = self.pattern()?;
+            self.expect("=>")?;
+            cases.push(Case { pattern, body: self.expr(if braced { Context::ENCLOSED } else { context })? });
+        }
+        if braced {
+            self.expect("}")?;
+        }
+        Ok(ExprKind::Match(scrutinee, cases))
+    }
+
+    fn let_expr(&mut self, context: Context) -> Parsed<ExprKind> {
+        let mut patterns = Vec::new();
+        if !self.at(":-") {
+            self.eat("ghost");
+            self.expect("var")?;
+            self.attributes()?;
+            patterns = self.separated(",", Self::single_pattern)?;
+            self.attributes()?;
+        }
+        let update = self.update()?;
+        self.expect(";")?;
+        Ok(ExprKind::Let { patterns, update, body: self.boxed(context)? })
+    }
+
+    /// `x: T <- collection {:attribute} | range, y ...`
+    pub(super) fn domain(&mut self, context: Context) -> Parsed<Domain> {
+        let mut domain = Domain::default();
+        loop {
+            let mut var = self.variable(false)?;
+            if self.at_joined("<", "-") {
+                self.position += 2;
+                var.value = Some(self.boxed(Context { bar: false, ..context })?);
+            }
+            domain.vars.push(var);
+            self.attributes()?;
+            if self.eat("|") {
+                domain.ranges.push(self.expr(context)?);
+            }
+            // In `f(set x | P(x), y)` the comma ends the comprehension.
+            let another =
+                self.is_name(1) && matches!(self.peek(2), b"," | b":" | b"<" | b"|" | b"::" | b"{:" | b"ensures");
+            if !(another && self.eat(",")) {
+                return Ok(domain);
+            }
+        }
+    }
+}
