@@ -1,1 +1,85 @@
-fn main() {}
+//! Checks the files under `rules/`, embeds their text, and compiles each to crepe.
+
+#[path = "datalog/generate.rs"]
+mod generate;
+// Much of the front end serves only the run-time evaluator.
+#[allow(dead_code)]
+#[path = "datalog/language/mod.rs"]
+mod language;
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::{env, fs, io};
+
+use language::load::load;
+use language::program::Program;
+use language::source::Library;
+
+const RULES: &str = "rules";
+const SAMPLES: &str = "src/datalog/tests/samples";
+
+fn main() -> ExitCode {
+    match build() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn build() -> Result<(), Box<dyn Error>> {
+    let files = read_folder(RULES)?;
+    let programs = load_each(&files)?;
+    let ranked =
+        files.iter().zip(&programs).filter(|((path, _), program)| program.rank.is_some() && !path.contains('/'));
+    let mut techniques: Vec<_> = ranked.filter_map(|((path, _), _)| path.strip_suffix(".dl")).collect();
+    techniques.sort_unstable();
+    write("rule_files.rs", &format!("&{files:?}"))?;
+    write("rule_techniques.rs", &format!("&{techniques:?}"))?;
+    write("rule_stages.rs", &stages(&programs))?;
+    write("sample_stages.rs", &stages(&load_each(&read_folder(SAMPLES)?)?))?;
+    Ok(())
+}
+
+/// The path from `root` and the text of each rule file below it, in alphabetical order.
+fn read_folder(root: &str) -> io::Result<Vec<(String, String)>> {
+    println!("cargo::rerun-if-changed={root}");
+    let mut files = Vec::new();
+    let mut folders = Vec::from_iter(Path::new(root).is_dir().then(String::new));
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(Path::new(root).join(&folder))? {
+            let entry = entry?;
+            let path = format!("{folder}{}", entry.file_name().to_string_lossy());
+            if entry.path().is_dir() {
+                folders.push(path + "/");
+            } else if path.ends_with(".dl") {
+                files.push((path, String::from_utf8_lossy(&fs::read(entry.path())?).into_owned()));
+            }
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// Loads each file as the entry of a program.
+fn load_each(files: &[(String, String)]) -> Result<Vec<Program>, Box<dyn Error>> {
+    let files: Vec<_> = files.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect();
+    Ok(files.iter().map(|(path, _)| load(path, &Library(&files))).collect::<Result<_, _>>()?)
+}
+
+fn stages(programs: &[Program]) -> String {
+    let mut modules = Vec::new();
+    let files: Vec<_> = programs.iter().map(|program| generate::entry_file(program, &mut modules)).collect();
+    format!(
+        "use super::*;\nuse crate::datalog::language::program::Ordered;\n\n\
+         pub const FILES: &[CompiledFile] = &[\n    {}\n];\n\n{}",
+        files.join(",\n    "),
+        modules.join("\n"),
+    )
+}
+
+fn write(name: &str, text: &str) -> Result<(), Box<dyn Error>> {
+    Ok(fs::write(PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo sets OUT_DIR")?).join(name), text)?)
+}
