@@ -1,0 +1,12 @@
+method Triple(n: nat) returns (total: nat)
+  ensures total == 3 * n
+{
+  total := 0;
+  var i := 0;
+  while i < n
+    invariant i <= n
+  {
+    total := total + 3;
+    i := i + 1;
+  }
+}
