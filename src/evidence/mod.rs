@@ -1,1 +1,4 @@
 //! The evidence layer.
+
+pub mod paths;
+pub mod verifier;

@@ -34,7 +34,7 @@ impl Arguments {
         Self(kept)
     }
 
-    /// Adds a limit unless the user set it: Dafny refuses an option that is given twice.
+    /// Adds an option unless the user set it: Dafny refuses an option that is given twice.
     pub fn with_default(mut self, name: &str, value: Option<u64>) -> Self {
         if let Some(value) = value.filter(|_| self.value(name).is_none()) {
             self.0.push(format!("{name}={value}"));

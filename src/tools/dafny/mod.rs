@@ -53,6 +53,8 @@ pub struct Job<'a> {
     pub members: usize,
     /// The solver resources for each proof batch, unless the user's options set them.
     pub resource_limit: Option<u64>,
+    /// Whether the files were read with `function method`, unless the user's options say otherwise.
+    pub function_syntax_3: bool,
 }
 
 /// The name under which a job's file is written.
@@ -193,8 +195,9 @@ impl Dafny {
         let mut log_option = OsString::from("--log-format=csv;LogFileName=");
         log_option.push(log);
         let mut command = Command::new(executable, ["verify".into(), file.into(), log_option], deadline);
-        let given = self.arguments.clone().with_default("--resource-limit", job.resource_limit).into_vec();
-        command.arguments.extend(given.into_iter().map(OsString::from));
+        let given = self.arguments.clone().with_default("--resource-limit", job.resource_limit);
+        let given = given.with_default("--function-syntax", job.function_syntax_3.then_some(3));
+        command.arguments.extend(given.into_vec().into_iter().map(OsString::from));
         command.arguments.extend(["--show-snippets=false".into(), "--allow-warnings=true".into()]);
         // Profiling for the JIT compiler costs a run of a few seconds more than it saves.
         if std::env::var_os("DOTNET_TieredPGO").is_none() {

@@ -1,0 +1,58 @@
+//! What stored results depend on. Dafny's version and options are added by [`crate::tools::dafny`].
+
+use crate::dafny::syntax::lexer::Token;
+use crate::dafny::{MemberId, Program, SourceFile};
+use crate::tools::cache::Key;
+
+/// The keys of one program.
+pub struct Keys<'a> {
+    program: &'a Program,
+    /// Every token. Whether Dafny accepts a program's syntax and types can depend on any of them.
+    pub(super) whole: Key,
+    /// Whether members can affect each other's verdicts without naming each other, so that they go together.
+    pub(super) entangled: bool,
+}
+
+impl<'a> Keys<'a> {
+    pub fn new(program: &'a Program) -> Self {
+        let files: Vec<_> = program.files().iter().map(|file| (file.dialect.function_syntax_3, hash(file))).collect();
+        let entangled = program.files().iter().any(|file| entangles(file));
+        Self { program, whole: Key::of(&files), entangled }
+    }
+
+    /// Changes whenever Dafny's answer for the member can.
+    pub fn member(&self, id: MemberId) -> Key {
+        let dialect = uses_function_syntax_3(self.program);
+        Key::of(&(self.program.proof_key(id), dialect, self.entangled.then_some(self.whole)))
+    }
+}
+
+pub(super) fn uses_function_syntax_3(program: &Program) -> bool {
+    program.files().iter().any(|file| file.dialect.function_syntax_3)
+}
+
+/// Leaves out comments and layout.
+fn hash(file: &SourceFile) -> [u8; 32] {
+    if file.errors.iter().any(|error| error.is_limit) {
+        return blake3::hash(&file.bytes).into();
+    }
+    let mut text = Vec::with_capacity(file.bytes.len());
+    for (token, next) in file.tokens.iter().zip(file.tokens.iter().skip(1)) {
+        // These pairs are one operator to Dafny only if nothing stands between them.
+        let pair = matches!((file.slice(token.span), file.slice(next.span)), (b"<", b"<") | (b">", b">"));
+        text.extend_from_slice(file.slice(token.span));
+        text.push(u8::from(pair && token.span.end == next.span.start));
+    }
+    blake3::hash(&text).into()
+}
+
+/// A refining module proves inherited code again, and `{:only}` or `{:verify}` chooses what is proved.
+fn entangles(file: &SourceFile) -> bool {
+    let text = |token: &Token| file.slice(token.span);
+    file.tokens.iter().zip(file.tokens.iter().skip(1)).any(|(token, next)| {
+        matches!(
+            (text(token), text(next)),
+            (b"refines" | b"replaces", _) | (b"{:", b"only" | b"verify") | (b"@", b"VerifyOnly" | b"Verify")
+        )
+    })
+}

@@ -1,0 +1,197 @@
+//! Dafny's verdicts and counterexamples, member by member.
+//!
+//! Each member's result is stored under what its proof can depend on. A run therefore verifies only the members that an
+//! edit touched, and an edit to comments or layout, or an undo, starts no process.
+
+mod draft;
+mod error;
+mod keys;
+mod kind;
+mod reading;
+mod result;
+#[cfg(test)]
+pub(super) mod tests;
+mod trials;
+mod variants;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use crate::dafny::{FileId, Member, MemberId, Program};
+use crate::tools::cache::{Key, Record};
+use crate::tools::dafny::{Answer, Batch, Dafny, Diagnostic, Job};
+use crate::tools::process::Cancelled;
+use draft::{Draft, Submission};
+pub use error::{Rejection, VerifyError};
+pub(super) use keys::Keys;
+pub use kind::ObligationKind;
+use reading::Reader;
+pub use result::*;
+pub(super) use trials::{ADDED_NAME, Trial, TrialResult};
+pub use variants::{VariantError, VariantResult, VariantVerdict, Variants};
+
+/// What Dafny says of a program as a whole.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Whole {
+    Rejected(Vec<OtherError>),
+    Accepted { others: Vec<OtherError> },
+}
+
+impl Record for Whole {
+    const KIND: &'static str = "dafny-program";
+    const VERSION: u32 = 1;
+}
+
+impl Record for MemberResult {
+    const KIND: &'static str = "dafny-member";
+    const VERSION: u32 = 1;
+}
+
+/// Dafny, for the length of one request.
+#[derive(Clone, Copy)]
+pub struct Verifier<'a> {
+    dafny: &'a Dafny,
+    cancelled: Cancelled<'a>,
+}
+
+impl<'a> Verifier<'a> {
+    pub fn new(dafny: &'a Dafny, cancelled: Cancelled<'a>) -> Self {
+        Self { dafny, cancelled }
+    }
+
+    /// What `dafny verify` says of the program's root file. Starts at most one process.
+    pub fn verify(&self, program: &Program) -> Result<Verification, VerifyError> {
+        self.verify_within(program, None)
+    }
+
+    /// As [`Verifier::verify`], but a proof batch that needs more solver resources than `guard` gets no verdict.
+    /// This is how an edit is confirmed: pass [`Program::with_text`].
+    pub fn verify_within(&self, program: &Program, guard: Option<u64>) -> Result<Verification, VerifyError> {
+        let keys = Keys::new(program);
+        let whole = self.recall_within(keys.whole, guard)?;
+        if let Some(Whole::Rejected(errors)) = &whole {
+            return Err(VerifyError::rejected(program, errors));
+        }
+        let all_files = self.dafny.verifies_included_files();
+        let in_scope = program.members().iter().filter(|member| all_files || member.file == FileId::ROOT);
+        let members: Vec<(&Member, Key)> = in_scope.map(|member| (member, keys.member(member.id))).collect();
+        let mut known = FxHashMap::default();
+        for (member, key) in &members {
+            known.extend(self.recall_within::<MemberResult>(*key, guard)?.map(|result| (member.id, result)));
+        }
+        let others = match whole {
+            Some(Whole::Accepted { others }) if known.len() == members.len() => others,
+            _ => {
+                let needs_proof = |member: &Member| {
+                    keys.entangled || !draft::takes_attributes(member) || !known.contains_key(&member.id)
+                };
+                let wanted: Vec<_> = members.iter().copied().filter(|(member, _)| needs_proof(member)).collect();
+                let fresh = self.prove(program, &keys, &wanted, guard)?;
+                known.extend(fresh.members.into_iter().map(|result| (result.member, result)));
+                fresh.others
+            }
+        };
+        Ok(Verification {
+            members: members.iter().filter_map(|(member, _)| known.remove(&member.id)).collect(),
+            others,
+        })
+    }
+
+    /// Runs Dafny on the wanted members and on whatever is not a member, and stores the results.
+    fn prove(
+        &self,
+        program: &Program,
+        keys: &Keys,
+        wanted: &[(&Member, Key)],
+        guard: Option<u64>,
+    ) -> Result<Verification, VerifyError> {
+        let ids: FxHashSet<MemberId> = wanted.iter().map(|(member, _)| member.id).collect();
+        let mut drafts = Draft::for_files(program);
+        for (file, draft) in draft::file_ids(program).zip(&mut drafts) {
+            let source = program.file(file);
+            let skips = draft::skip(program, file, |member| !keys.entangled && !ids.contains(&member.id));
+            draft.copy(source, draft::declarations(program, file, None), source.bytes.len() as u32, &skips);
+        }
+        let submission = Submission::new(drafts);
+        let reader = Reader { submission: &submission, program, trials: Vec::new() };
+        let (errors, batches) = match self.submit(program, &submission, wanted.len(), guard)? {
+            Answer::Checked { errors, batches } => (errors, batches),
+            Answer::Rejected(errors) => {
+                let errors = reader.rejections(&errors);
+                self.dafny.remember(keys.whole, Whole::Rejected(errors.clone()));
+                return Err(VerifyError::rejected(program, &errors));
+            }
+        };
+
+        let mut by_member = FxHashMap::<Option<MemberId>, Vec<&Diagnostic>>::default();
+        for error in &errors {
+            let owner = reader.owner(error).map(|(_, member)| member.id).filter(|id| ids.contains(id));
+            by_member.entry(owner).or_default().push(error);
+        }
+        let strays = by_member.remove(&None).unwrap_or_default();
+        let others: Vec<OtherError> = strays.iter().map(|error| reader.other(error)).collect();
+        let mut members = Vec::new();
+        for &(member, key) in wanted {
+            let errors = by_member.remove(&Some(member.id)).unwrap_or_default();
+            let result = member_result(&reader, member, &errors, &batches);
+            let is_explained = result.obligations.len() == errors.len();
+            self.remember_within(key, guard, result.clone(), if is_explained { &errors } else { &strays });
+            members.push(result);
+        }
+        self.remember_within(keys.whole, guard, Whole::Accepted { others: others.clone() }, &strays);
+        Ok(Verification { members, others })
+    }
+
+    fn submit(
+        &self,
+        program: &Program,
+        submission: &Submission,
+        members: usize,
+        resource_limit: Option<u64>,
+    ) -> Result<Answer, VerifyError> {
+        let function_syntax_3 = keys::uses_function_syntax_3(program);
+        let job = Job { files: &submission.texts(), members, resource_limit, function_syntax_3 };
+        Ok(self.dafny.verify(job, self.cancelled)?)
+    }
+
+    pub(super) fn recall<R: Record>(&self, key: Key) -> Result<Option<R>, VerifyError> {
+        Ok(self.dafny.recall(key, self.cancelled)?)
+    }
+
+    pub(super) fn remember<R: Record>(&self, key: Key, record: R) {
+        self.dafny.remember(key, record);
+    }
+
+    fn recall_within<R: Record>(&self, key: Key, guard: Option<u64>) -> Result<Option<R>, VerifyError> {
+        match (self.recall(key)?, guard) {
+            (None, Some(guard)) => self.recall(Key::of(&(key, guard))),
+            (record, _) => Ok(record),
+        }
+    }
+
+    /// A result that did not reach the guard is what an unguarded run gives, and serves that too.
+    fn remember_within<R: Record>(&self, key: Key, guard: Option<u64>, record: R, errors: &[&Diagnostic]) {
+        if errors.iter().all(|error| reading::is_repeatable(error)) {
+            let reached = guard.filter(|_| errors.iter().any(|error| error.no_verdict().is_some()));
+            self.remember(reached.map_or(key, |guard| Key::of(&(key, guard))), record);
+        }
+    }
+}
+
+fn member_result(reader: &Reader, member: &Member, errors: &[&Diagnostic], batches: &[Batch]) -> MemberResult {
+    let batches = || batches.iter().filter(|batch| batch.name == member.name);
+    let read = |error: &&Diagnostic| Some(reader.obligation(error, reader.owner(error)?));
+    let mut obligations: Vec<Obligation> = errors.iter().filter_map(read).collect();
+    if obligations.is_empty() && batches().any(|batch| !batch.passed) {
+        obligations.push(Obligation {
+            kind: ObligationKind::Other,
+            message: "the proof fails at a place outside this member".into(),
+            at: Location::in_member(reader.program, member, member.decl.name.span.start),
+            related: Vec::new(),
+            initial_state: None,
+            trace: Vec::new(),
+        });
+    }
+    let cost = batches().map(|batch| batch.cost).max().unwrap_or(0);
+    MemberResult { member: member.id, verdict: reading::verdict(&obligations), obligations, cost }
+}

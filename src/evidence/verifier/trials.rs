@@ -1,0 +1,243 @@
+//! Verifying many changed versions of members in one process, since starting Dafny costs more than most proofs.
+//!
+//! A version is a renamed copy beside its original where that means the same, and otherwise a module that wraps the
+//! whole changed program.
+
+use rustc_hash::FxHashSet;
+
+use super::draft::{self, Draft, Origin, Submission};
+use super::reading::{self, Reader};
+use super::{Obligation, VariantVerdict, Verdict, Verifier, VerifyError};
+use crate::dafny::edit::Edit;
+use crate::dafny::{FileId, Member, MemberId, Program};
+use crate::tools::dafny::{Answer, Batch, Diagnostic};
+
+/// Starts the name of any variable that a trial's edits add, which keeps it out of counterexamples.
+pub const ADDED_NAME: &str = "faultlineAdded";
+
+/// One version of a member.
+pub struct Trial<'a> {
+    /// Differs from the batch's program in this member at most. The result's places are in this program.
+    pub program: &'a Program,
+    pub member: &'a Member,
+    /// Changes within the member that the result is not to show.
+    pub edits: Vec<Edit>,
+    /// Other members that must verify against this version.
+    pub also: &'a [MemberId],
+    /// For each proof batch, unless the member sets its own.
+    pub resource_limit: u64,
+}
+
+pub struct TrialResult {
+    pub verdict: VariantVerdict,
+    pub obligations: Vec<Obligation>,
+    /// False after a wall-clock time-out.
+    pub repeatable: bool,
+}
+
+/// A trial with the form that it takes.
+struct Entry<'a> {
+    trial: &'a Trial<'a>,
+    number: usize,
+    is_copy: bool,
+}
+
+impl Verifier<'_> {
+    /// One result for each trial. One ill-typed trial stops them all, so it is dropped and the others run again.
+    pub(in crate::evidence) fn run_trials(
+        &self,
+        program: &Program,
+        trials: &[Trial],
+    ) -> Result<Vec<TrialResult>, VerifyError> {
+        let entry = |(number, trial)| Entry { trial, number, is_copy: can_be_a_copy(trial) };
+        let mut pending: Vec<Entry> = trials.iter().enumerate().map(entry).collect();
+        let mut results = Vec::new();
+        while !pending.is_empty() {
+            let submission = compose(program, &pending);
+            let reader =
+                Reader { submission: &submission, program, trials: trials.iter().map(|t| t.program).collect() };
+            let proofs = pending.iter().map(|entry| 1 + entry.trial.also.len()).sum();
+            match self.submit(program, &submission, proofs, None)? {
+                Answer::Checked { errors, batches } => {
+                    results
+                        .extend(pending.drain(..).map(|entry| (entry.number, entry.read(&reader, &errors, &batches))));
+                }
+                Answer::Rejected(errors) => {
+                    let before = results.len();
+                    pending.retain(|entry| {
+                        let rejection = entry.rejection(&submission, &errors);
+                        rejection.map(|result| results.push((entry.number, result))).is_none()
+                    });
+                    if results.len() == before {
+                        return Err(VerifyError::rejected(program, &reader.rejections(&errors)));
+                    }
+                }
+            }
+        }
+        results.sort_by_key(|(number, _)| *number);
+        Ok(results.into_iter().map(|(_, result)| result).collect())
+    }
+}
+
+/// The program with nothing to verify, each copy after its original, and the modules at the end of the root file.
+fn compose(program: &Program, entries: &[Entry]) -> Submission {
+    let mut drafts = Draft::for_files(program);
+    for (file, draft) in draft::file_ids(program).zip(&mut drafts) {
+        let (source, skips) = (program.file(file), draft::skip(program, file, |_| true));
+        let mut from = draft::declarations(program, file, None);
+        for original in program.members().iter().filter(|member| member.file == file) {
+            for entry in entries.iter().filter(|entry| entry.is_copy && entry.trial.member.id == original.id) {
+                draft.copy(source, from, original.decl.span.end, &skips);
+                from.offset = original.decl.span.end;
+                entry.write_copy(draft);
+            }
+        }
+        draft.copy(source, from, source.bytes.len() as u32, &skips);
+    }
+    for entry in entries.iter().filter(|entry| !entry.is_copy) {
+        entry.write_module(&mut drafts[0]);
+    }
+    Submission::new(drafts)
+}
+
+/// Whether renaming the member, and each mention of it within itself, leaves its obligations as they are.
+fn can_be_a_copy(trial: &Trial) -> bool {
+    let Trial { program, member, .. } = *trial;
+    let name = member.decl.name.text.as_bytes();
+    let file = program.file(member.file);
+    let words: Vec<&[u8]> = file.tokens_in(member.decl.span).iter().map(|token| file.slice(token.span)).collect();
+    // After a dot the name may be another type's; `reveal_Name` holds it too.
+    let is_unclear =
+        words.windows(2).any(|pair| pair == [b".", name] || pair[1].strip_prefix(b"reveal_") == Some(name));
+    // A namesake may be a member that this one overrides or refines.
+    let has_namesake = !draft::is_anonymous(member) && program.members().iter().any(|other| is_namesake(member, other));
+    // Dafny does not verify a copy in an included file.
+    trial.also.is_empty()
+        && member.file == FileId::ROOT
+        && draft::takes_attributes(member)
+        && !(is_unclear || has_namesake || is_mutually_recursive(program, member))
+}
+
+fn is_namesake(member: &Member, other: &Member) -> bool {
+    other.id != member.id && other.decl.name.text == member.decl.name.text
+}
+
+/// A copy would leave the cycle, and with it the duty to terminate.
+fn is_mutually_recursive(program: &Program, member: &Member) -> bool {
+    let mut seen = FxHashSet::from_iter([member.id]);
+    let mut pending = vec![member.id];
+    while let Some(id) = pending.pop() {
+        for next in program.mentioned_by(id) {
+            // A member's mentions of itself are renamed, except the `new` that calls an anonymous constructor.
+            if next.id == member.id && (id != member.id || draft::is_anonymous(member)) {
+                return true;
+            }
+            if seen.insert(next.id) {
+                pending.push(next.id);
+            }
+        }
+    }
+    false
+}
+
+impl Entry<'_> {
+    /// Ends a copy's name and is a module's name. No tag is part of another.
+    fn tag(&self) -> String {
+        format!("FaultlineTrial{}x", self.number)
+    }
+
+    fn checks(&self, member: &Member) -> bool {
+        member.id == self.trial.member.id || self.trial.also.contains(&member.id)
+    }
+
+    fn limit(&self, member: &Member) -> Option<Edit> {
+        let names = ["rlimit", "resource_limit", "ResourceLimit"];
+        let has_its_own = member.decl.attributes.iter().any(|attribute| names.contains(&attribute.name.as_str()));
+        // Dafny keeps the limit in 32 bits.
+        let attribute = format!("{{:resource_limit {}}}", self.trial.resource_limit.min(i32::MAX as u64));
+        (draft::takes_attributes(member) && !has_its_own).then(|| draft::add_attribute(member, &attribute))
+    }
+
+    fn write_copy(&self, draft: &mut Draft) {
+        let Trial { program, member, .. } = *self.trial;
+        let (source, span) = (program.file(member.file), member.decl.span);
+        let mut edits = Vec::from_iter(self.limit(member));
+        if draft::is_anonymous(member) {
+            edits.push(Edit::insert(member.decl.name.span.end, format!("Init{}", self.tag())));
+        }
+        let mentions = source.tokens_in(span).iter().filter(|token| source.text(token.span) == member.decl.name.text);
+        edits.extend(mentions.map(|token| Edit::insert(token.span.end, self.tag())));
+        edits.extend(self.trial.edits.iter().cloned());
+        let from = Origin { trial: Some(self.number), file: member.file, offset: span.start, added: false };
+        draft.add("\n", from);
+        draft.copy(source, from, span.end, &edits);
+        draft.add("\n", from);
+    }
+
+    /// Code in a module cannot see the top level of an included file, so every file goes inside.
+    fn write_module(&self, draft: &mut Draft) {
+        let Trial { program, member, .. } = *self.trial;
+        let start = |file| draft::declarations(program, file, Some(self.number));
+        draft.add(&format!("\nmodule {} {{\n", self.tag()), start(FileId::ROOT));
+        for file in draft::file_ids(program) {
+            // A refinement inherits attributes, so namesakes stay as they are.
+            let is_needed = |other: &Member| self.checks(other) || is_namesake(member, other);
+            let mut edits = draft::skip(program, file, |other| !is_needed(other));
+            let checked = program.members().iter().filter(|other| other.file == file && self.checks(other));
+            edits.extend(checked.filter_map(|other| self.limit(other)));
+            edits.extend(self.trial.edits.iter().filter(|_| file == member.file).cloned());
+            let source = program.file(file);
+            draft.copy(source, start(file), source.bytes.len() as u32, &edits);
+            draft.add("\n", start(file));
+        }
+        draft.add("}\n", start(FileId::ROOT));
+    }
+
+    fn rejection(&self, submission: &Submission, errors: &[Diagnostic]) -> Option<TrialResult> {
+        let trial_of = |error: &Diagnostic| submission.origin(error.at.as_ref()?)?.trial;
+        let error = errors.iter().find(|error| trial_of(error) == Some(self.number))?;
+        let verdict = VariantVerdict::Rejected(self.restore(&error.message));
+        Some(TrialResult { verdict, obligations: Vec::new(), repeatable: true })
+    }
+
+    fn read(&self, reader: &Reader, errors: &[Diagnostic], batches: &[Batch]) -> TrialResult {
+        let (mut obligations, mut repeatable) = (Vec::new(), true);
+        for error in errors {
+            let is_ours =
+                |(origin, member): &(Origin, &Member)| origin.trial == Some(self.number) && self.checks(member);
+            let Some(owner) = reader.owner(error).filter(is_ours) else { continue };
+            let mut obligation = reader.obligation(error, owner);
+            let states = obligation.trace.iter_mut().map(|state| &mut state.text);
+            for text in states.chain(&mut obligation.initial_state).chain([&mut obligation.message]) {
+                *text = self.restore(text);
+            }
+            obligations.push(obligation);
+            repeatable &= reading::is_repeatable(error);
+        }
+        // Silence proves nothing: an attribute or an option may have kept Dafny from looking.
+        let outcomes: Vec<bool> =
+            batches.iter().filter(|batch| self.logged_as(&batch.name)).map(|b| b.passed).collect();
+        let verdict = match reading::verdict(&obligations) {
+            Verdict::Verified if outcomes.is_empty() => VariantVerdict::Unchecked,
+            Verdict::Verified if outcomes.iter().all(|&passed| passed) => VariantVerdict::Verified,
+            Verdict::Verified | Verdict::Failed => VariantVerdict::Failed,
+            Verdict::TimedOut => VariantVerdict::TimedOut,
+        };
+        TrialResult { verdict, obligations, repeatable }
+    }
+
+    fn logged_as(&self, name: &str) -> bool {
+        let tag = self.tag();
+        match name.strip_prefix(&tag).and_then(|name| name.strip_prefix('.')) {
+            Some(name) => self.trial.program.members().iter().any(|member| member.name == name && self.checks(member)),
+            None => name.ends_with(&tag),
+        }
+    }
+
+    /// Takes the names that the batch added out of a message or a state.
+    fn restore(&self, text: &str) -> String {
+        let text = text.replace(&format!("{}.", self.tag()), "").replace(&self.tag(), "");
+        let conjuncts: Vec<&str> = text.split(" && ").filter(|conjunct| !conjunct.contains(ADDED_NAME)).collect();
+        if conjuncts.is_empty() { "true".into() } else { conjuncts.join(" && ") }
+    }
+}
