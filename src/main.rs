@@ -1,1 +1,5 @@
-fn main() {}
+//! The `faultline` program.
+
+fn main() -> std::process::ExitCode {
+    faultline::front::command_line::run()
+}

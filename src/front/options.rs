@@ -1,8 +1,29 @@
 //! The options that mean the same in every subcommand.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
-use crate::queries::{Options, ToolUse};
+use crate::queries::{Error, Options, Technique, ToolUse};
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct TechniqueArgs {
+    /// How to rank; `faultline rules` lists the techniques
+    #[arg(long, value_name = "NAME", default_value = "auto")]
+    pub technique: String,
+    /// Rank by the rules in this file instead
+    #[arg(long, value_name = "FILE.dl", conflicts_with = "technique")]
+    pub rules: Option<PathBuf>,
+}
+
+impl TechniqueArgs {
+    /// Loads the technique, and checks that it has the parameters that `analysis` sets.
+    pub fn load(&self, analysis: &AnalysisArgs) -> Result<Technique, Error> {
+        let technique =
+            self.rules.as_deref().map_or_else(|| Technique::builtin(&self.technique), Technique::from_file)?;
+        Technique::check_parameters(std::slice::from_ref(&technique), &analysis.parameters)?;
+        Ok(technique)
+    }
+}
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Analysis")]
@@ -28,6 +49,9 @@ pub struct AnalysisArgs {
     /// The Dafny executable, version 4.7 or later [default: `dafny` on PATH]
     #[arg(long, value_name = "FILE")]
     pub dafny: Option<PathBuf>,
+    /// Stop a run of Dafny after this long [default: a minute, plus Dafny's own limit for each member]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+    pub dafny_timeout: Option<u32>,
     /// Find failing paths by blocking one branch a run, which takes more runs of Dafny
     #[arg(long)]
     pub blocking: bool,
@@ -59,6 +83,7 @@ impl AnalysisArgs {
             parameters: self.parameters.clone(),
             dafny: self.dafny.clone(),
             dafny_options: self.dafny_options.clone(),
+            dafny_timeout: self.dafny_timeout.map(|seconds| Duration::from_secs(seconds.into())),
             blocking: self.blocking,
             max_paths: self.max_paths.map(usize::from),
             function_syntax: self.function_syntax,

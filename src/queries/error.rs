@@ -1,5 +1,7 @@
 //! Why an analysis gave no report.
 
+use crate::datalog::RuleError;
+
 /// Each message names the cause and the remedy. The variants are the distinctions that callers act on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -31,5 +33,18 @@ impl Error {
             Error::ToolMissing(_) | Error::ToolBroke(_) | Error::NotCached(_) => 3,
             Error::Cancelled => 130,
         }
+    }
+}
+
+impl From<&Error> for Error {
+    /// Memoised results are borrowed.
+    fn from(error: &Error) -> Error {
+        error.clone()
+    }
+}
+
+impl From<RuleError> for Error {
+    fn from(error: RuleError) -> Error {
+        Error::Rules(error.to_string())
     }
 }

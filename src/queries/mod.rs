@@ -1,10 +1,31 @@
-//! The chain of memoised queries from a file's bytes to its report, behind the one facade that every
-//! front end calls. salsa is confined to this module.
+//! The chain of memoised queries from a file's bytes to its report, behind the one facade that every front end
+//! calls. salsa is confined to this module.
+//!
+//! ```text
+//! bytes -> parse -> program -> views -> evidence -> facts -> ranking -> report
+//! ```
+//!
+//! A view is the program under a key that ignores layout and unrelated members, so evidence that reads views outlives
+//! most edits. Evidence, facts and rankings hold no positions; the report adds them last.
 
+mod analysis;
+mod database;
+mod draft;
 mod error;
+mod evidence;
+mod inspection;
 mod options;
+mod ranking;
 pub mod report;
+mod source;
+mod technique;
+#[cfg(test)]
+mod tests;
+mod views;
 
+pub use analysis::{Analysis, STACK_SIZE};
 pub use error::Error;
+pub use inspection::{Explained, Explanation, Table};
 pub use options::{Options, ToolUse};
 pub use report::Report;
+pub use technique::Technique;

@@ -1,12 +1,20 @@
 //! The settings of an analysis. They are fixed for its lifetime, so no query has to track them.
 
 use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::dafny::Dialect;
 
 /// All but the technique, of which one analysis can be asked for several.
-#[derive(Clone, Debug, PartialEq)]
+///
+/// Serializing gives the settings that can change a ranking, for benchmark results to record.
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Options {
     pub tools: ToolUse,
     /// Where evidence is stored; `None` is the platform's user cache folder.
+    #[serde(skip)]
     pub cache: Option<PathBuf>,
     pub seed: u64,
     /// Multiplies every search budget. Positive.
@@ -14,19 +22,24 @@ pub struct Options {
     /// Names and values for the `param`s of rules. Each applies to the techniques that declare it.
     pub parameters: Vec<(String, String)>,
     /// The Dafny executable; `None` looks on `PATH`.
+    #[serde(skip)]
     pub dafny: Option<PathBuf>,
     /// Passed on to `dafny verify`.
     pub dafny_options: Vec<String>,
+    /// When a run of Dafny counts as hung; `None` scales it with the number of members.
+    #[serde(skip)]
+    pub dafny_timeout: Option<Duration>,
     /// Collects failing paths by blocking one branch a run, instead of one copy a path in a single run.
     pub blocking: bool,
     /// The most paths to examine in one member; `None` leaves it to `effort`.
     pub max_paths: Option<usize>,
-    /// 3 or 4; `None` takes it from `dafny_options`, and is otherwise 4.
+    /// 3 or 4; `None` is 4. A value among `dafny_options` overrides it.
     pub function_syntax: Option<u8>,
 }
 
 /// Whether outside programs may be started.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum ToolUse {
     /// Starts them when the cache has no answer.
     Run,
@@ -46,9 +59,24 @@ impl Default for Options {
             parameters: Vec::new(),
             dafny: None,
             dafny_options: Vec::new(),
+            dafny_timeout: None,
             blocking: false,
             max_paths: None,
             function_syntax: None,
         }
     }
+}
+
+impl Options {
+    pub fn dialect(&self) -> Dialect {
+        let version = passed_function_syntax(&self.dafny_options).or(self.function_syntax);
+        Dialect { function_syntax_3: version == Some(3) }
+    }
+}
+
+/// The version that `--function-syntax` has among Dafny's own options; 4 stands for every value but 3.
+fn passed_function_syntax(arguments: &[String]) -> Option<u8> {
+    let mut words = arguments.iter().flat_map(|argument| argument.splitn(2, ['=', ':']));
+    words.find(|&word| word == "--function-syntax")?;
+    Some(if words.next() == Some("3") { 3 } else { 4 })
 }

@@ -1,0 +1,123 @@
+//! The command line: its subcommands, one to a file, and its exit codes. Results go to standard output; progress,
+//! notes and errors go to standard error.
+
+mod batch;
+mod cache;
+mod explain;
+mod facts;
+mod locate;
+mod rules;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anstyle::{AnsiColor, Style};
+use clap::Parser;
+
+use crate::front::render::snippet::harmless;
+use crate::queries;
+
+const EXAMPLES: &str = "\
+Examples:
+  faultline sort.dfy                       rank the lines of a program that fails
+  faultline src --format json              a whole tree, one JSON object for each file
+  faultline sort.dfy --rules mine.dl       rank by rules of your own
+  faultline sort.dfy -- --cores 2          pass options to Dafny
+
+Exit codes: 0 no failure found, 1 something fails, 2 bad usage or input, 3 a needed tool is missing or broke";
+
+/// Finds the guilty line when a Dafny program does not verify
+#[derive(Parser)]
+#[command(name = "faultline", version, after_help = EXAMPLES, max_term_width = 120)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, arg_required_else_help = true)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    locate: locate::Args,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Rank the lines of programs that fail (the default)
+    Locate(locate::Args),
+    /// Show how the rules derive a line's rank
+    Explain(explain::Args),
+    /// Print the relations that the rules see and derive, as tab-separated values
+    Facts(facts::Args),
+    /// List and document the techniques and relations
+    Rules(rules::Args),
+    /// Show the size of the cache, or prune it
+    Cache(cache::Args),
+}
+
+/// Why a subcommand stopped early.
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error(transparent)]
+    Analysis(#[from] queries::Error),
+    #[error("{0}")]
+    Usage(String),
+    #[error("cannot write the output: {0}")]
+    Output(#[from] io::Error),
+}
+
+/// A subcommand's exit code.
+type Outcome = Result<u8, Error>;
+
+/// Runs the process's own command line.
+pub fn run() -> ExitCode {
+    let line = CommandLine::parse();
+    let outcome = match line.command.unwrap_or(Command::Locate(line.locate)) {
+        Command::Locate(args) => args.run(),
+        Command::Explain(args) => args.run(),
+        Command::Facts(args) => args.run(),
+        Command::Rules(args) => args.run(),
+        Command::Cache(args) => args.run(),
+    };
+    ExitCode::from(outcome.unwrap_or_else(|error| match &error {
+        Error::Output(cause) if cause.kind() == io::ErrorKind::BrokenPipe => 0,
+        Error::Analysis(cause) => fail(cause, cause.exit_code()),
+        Error::Usage(_) | Error::Output(_) => fail(&error, 2),
+    }))
+}
+
+/// Prints an error and gives `code` back.
+fn fail(error: &dyn std::fmt::Display, code: u8) -> u8 {
+    tell(AnsiColor::Red.on_default().bold(), "error", &error.to_string());
+    code
+}
+
+fn note(message: &str) {
+    tell(Style::new().bold(), "note", message);
+}
+
+fn tell(style: Style, label: &str, message: &str) {
+    let message = message.trim_end().lines().map(harmless).collect::<Vec<_>>().join("\n");
+    // There is nowhere left to report that standard error is closed.
+    let _ = writeln!(anstream::stderr().lock(), "{style}{label}{style:#}: {message}");
+}
+
+/// Builds some output in memory and prints it at once, without its colours unless they are wanted.
+fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut text = Vec::new();
+    write(&mut text)?;
+    if anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never {
+        return print_plain(&anstream::adapter::strip_bytes(&text).into_vec());
+    }
+    let mut out = anstream::stdout().lock();
+    out.write_all(&text)?;
+    out.flush()
+}
+
+/// Prints data byte for byte.
+fn print_plain(data: &[u8]) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    out.write_all(data)?;
+    out.flush()
+}
+
+#[test]
+fn the_arguments_are_consistent() {
+    <CommandLine as clap::CommandFactory>::command().debug_assert();
+}

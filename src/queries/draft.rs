@@ -1,0 +1,163 @@
+//! Assembles a report. This is where places become positions, so it is done anew for every request.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Error;
+use super::database::{Db, File};
+use super::evidence::Gathered;
+use super::report::{Diagnosis, Failure, Location, Report, Runs, SCHEMA, Source, Suspect, Verdict};
+use crate::dafny::syntax::ast::Body;
+use crate::dafny::{FileId, Member, MemberId, NodeKind, Place, Program, Span};
+use crate::ranking::{self, RankedLine, RankedNode};
+
+/// A file that is not Dafny has a syntax error on every line.
+const SYNTAX_ERRORS_SHOWN: usize = 5;
+
+/// A report with its ranking and a bare failure for each failing member, for the kinds of evidence to fill in.
+pub struct Draft<'a> {
+    pub program: &'a Program,
+    pub report: Report,
+    /// Whether Dafny read the file, so that no failure means `verified`.
+    pub checked_by_dafny: bool,
+    /// Indices into the report's failures.
+    failures: BTreeMap<MemberId, usize>,
+}
+
+pub fn report(
+    db: &dyn Db,
+    root: File,
+    technique: &str,
+    gathered: &Gathered,
+    ranked: &[RankedNode],
+) -> Result<Report, Error> {
+    let program = super::source::program(db, root)?;
+    let mut draft = Draft::new(program, technique);
+    draft.report.notes.clone_from(&gathered.notes);
+    for member in program.members().iter().filter(|member| gathered.failing.contains(&member.id)) {
+        draft.add_failure(member);
+    }
+    draft.report.ranking = ranking::by_line(program, ranked).iter().filter_map(|line| draft.suspect(line)).collect();
+    for kind in gathered.kinds() {
+        kind.describe(db, root, &mut draft)?;
+    }
+    draft.note_syntax_errors()?;
+    let Draft { mut report, checked_by_dafny, .. } = draft;
+    report.notes.extend(db.context().cache.note().map(str::to_owned));
+    if !report.failures.is_empty() {
+        report.verdict = Verdict::Fails;
+    } else if checked_by_dafny {
+        report.verdict = Verdict::Verified;
+    }
+    Ok(report)
+}
+
+impl<'a> Draft<'a> {
+    fn new(program: &'a Program, technique: &str) -> Draft<'a> {
+        let sources = program.files().iter().map(|file| {
+            (file.path.display().to_string(), Source { path: file.path.clone(), bytes: Arc::clone(&file.bytes) })
+        });
+        let report = Report {
+            schema: SCHEMA,
+            verdict: Verdict::NotVerified,
+            file: program.file(FileId::ROOT).path.display().to_string(),
+            technique: technique.to_owned(),
+            failures: Vec::new(),
+            ranking: Vec::new(),
+            runs: Runs::default(),
+            not_run: Vec::new(),
+            notes: Vec::new(),
+            sources: sources.collect(),
+        };
+        Draft { program, report, checked_by_dafny: false, failures: BTreeMap::new() }
+    }
+
+    /// The failure of a member that some kind's `gather` named.
+    pub fn failure(&mut self, member: MemberId) -> Option<&mut Failure> {
+        self.report.failures.get_mut(*self.failures.get(&member)?)
+    }
+
+    /// Adds a failure that no rule can rank, since it has no nodes.
+    pub fn failure_outside_members(&mut self, name: &str, location: Location) -> &mut Failure {
+        let id = self.report.failures.len() as u32 + 1;
+        self.report.failures.push_mut(Failure {
+            id,
+            member: name.to_owned(),
+            location,
+            body_lines: None,
+            diagnosis: Diagnosis::Unknown,
+            detail: None,
+            runs: Runs::default(),
+            obligations: Vec::new(),
+            input: None,
+            choices: Vec::new(),
+        })
+    }
+
+    /// Where a node is; for a statement with a body, where its head is.
+    pub fn locate(&self, place: Place) -> Option<Location> {
+        let member = self.program.member(place.member)?;
+        let node = member.node(place.node)?;
+        let mut span = node.span;
+        if matches!(node.kind, NodeKind::Stmt("if" | "while" | "for" | "match")) {
+            let children = member.nodes().iter().filter(|child| child.parent == Some(place.node));
+            let body = children.filter(|child| matches!(child.kind, NodeKind::Block | NodeKind::Clause(_)));
+            let head = Span::new(span.start, body.map(|child| child.span.start).min().unwrap_or(span.end));
+            span.end = self.program.file(member.file).tokens_in(head).last().map_or(span.end, |token| token.span.end);
+        }
+        Some(self.location(member.file, span))
+    }
+
+    pub fn location(&self, file: FileId, span: Span) -> Location {
+        let file = self.program.file(file);
+        let line = file.lines.line(span.start);
+        Location { file: file.path.display().to_string(), line, start: span.start, end: span.end }
+    }
+
+    fn add_failure(&mut self, member: &Member) {
+        let file = self.program.file(member.file);
+        let braces = match &member.decl.body {
+            Some(Body::Block(block)) => Some(block.span),
+            Some(Body::Expr(expr)) => {
+                let (before, after) = (file.token_at(expr.span.start).saturating_sub(1), file.token_at(expr.span.end));
+                let around = file.tokens[before].span.to(file.tokens[after].span);
+                // A constant's value has no braces.
+                Some(if file.slice(around).starts_with(b"{") { around } else { expr.span })
+            }
+            None => None,
+        };
+        self.failures.insert(member.id, self.report.failures.len());
+        let location = self.location(member.file, member.decl.name.span);
+        self.failure_outside_members(&member.name, location).body_lines =
+            braces.map(|span| (file.lines.line(span.start), file.lines.line(span.end.saturating_sub(1))));
+    }
+
+    fn suspect(&self, line: &RankedLine) -> Option<Suspect> {
+        let indices = line.members.iter().filter_map(|member| self.failures.get(member));
+        let mut failures: Vec<u32> = indices.map(|&index| index as u32 + 1).collect();
+        failures.sort_unstable();
+        Some(Suspect {
+            location: self.locate(line.best.place)?,
+            score: line.best.score,
+            tied: line.tied,
+            failures,
+            reasons: line.best.reasons.clone(),
+            fixes: Vec::new(),
+        })
+    }
+
+    /// What cannot be read costs only its own declaration, unless that leaves nothing of a file that Dafny did not see.
+    fn note_syntax_errors(&mut self) -> Result<(), Error> {
+        let files = self.program.files().iter();
+        let errors = files.flat_map(|file| file.errors.iter().map(move |error| (file, error)));
+        let has_members = self.program.members().iter().any(|member| member.decl.readable);
+        for (file, error) in errors.take(SYNTAX_ERRORS_SHOWN) {
+            let found = format!("{}:{}: {}", file.path.display(), file.lines.line(error.span.start), error.message);
+            if !has_members && !self.checked_by_dafny {
+                return Err(Error::Input(format!("{found}; check that this is a Dafny program, and mend its syntax")));
+            }
+            self.report.notes.push(format!("{found}; the declaration around it is left out"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,125 @@
+//! The `counterexamples` evidence: one run of Dafny.
+
+use super::{Kind, VERIFIER};
+use crate::dafny::{FileId, MemberId, NodeKind, Place, Program};
+use crate::evidence::verifier::{self, MemberResult, OtherError, Verdict, Verification, Verifier, VerifyError};
+use crate::queries::database::{Context, Db, File, poll_cancelled, transient};
+use crate::queries::draft::Draft;
+use crate::queries::report::{Bindings, Diagnosis, Obligation};
+use crate::queries::{Error, ToolUse, views};
+use crate::ranking::facts::{self, FactWriter};
+use crate::tools::dafny::Blame;
+
+pub struct Counterexamples;
+
+/// The disk cache has a result for each member, so Dafny sees only those whose keys are new.
+#[salsa::tracked]
+fn verification(db: &dyn Db, root: File) -> Result<Verification, Error> {
+    let program = views::token_view(db, root)?;
+    Verifier::new(&db.context().dafny, &|| poll_cancelled(db)).verify(&program).map_err(|error| transient(db, error))
+}
+
+/// The members that failed or got no verdict. It stays equal across edits to those that pass.
+#[salsa::tracked]
+pub(super) fn unverified(db: &dyn Db, root: File) -> Result<Vec<MemberResult>, Error> {
+    Ok(verification(db, root).as_ref()?.unverified().cloned().collect())
+}
+
+impl Kind for Counterexamples {
+    fn name(&self) -> &'static str {
+        VERIFIER
+    }
+
+    fn tool(&self) -> Option<&'static str> {
+        Some("Dafny")
+    }
+
+    fn check_available(&self, context: &Context) -> Result<(), Error> {
+        if context.options.tools == ToolUse::Run {
+            context.dafny.identify(&|| false).map_err(|error| blamed(error.blame(), error.to_string()))?;
+        }
+        Ok(())
+    }
+
+    fn gather(&self, db: &dyn Db, root: File) -> Result<Vec<MemberId>, Error> {
+        Ok(unverified(db, root).as_ref()?.iter().map(|result| result.member).collect())
+    }
+
+    fn write_facts(&self, db: &dyn Db, root: File, out: &mut FactWriter) -> Result<(), Error> {
+        facts::traces::write_counterexamples(out, unverified(db, root).as_ref()?);
+        Ok(())
+    }
+
+    fn describe(&self, db: &dyn Db, root: File, draft: &mut Draft) -> Result<(), Error> {
+        let verification = verification(db, root).as_ref()?;
+        draft.checked_by_dafny = true;
+        for result in verification.unverified() {
+            let mut obligations: Vec<Obligation> = Vec::new();
+            for obligation in result.obligations.iter().filter_map(|obligation| describe(draft, obligation)) {
+                if !obligations.contains(&obligation) {
+                    obligations.push(obligation);
+                }
+            }
+            let Some(failure) = draft.failure(result.member) else { continue };
+            failure.obligations = obligations;
+            if result.verdict == Verdict::TimedOut {
+                failure.diagnosis = Diagnosis::Timeout;
+            }
+        }
+        verification.others.iter().for_each(|error| describe_other(draft, error));
+        Ok(())
+    }
+}
+
+/// An obligation is where its clause is, except that a precondition is where the call is.
+fn describe(draft: &Draft, obligation: &verifier::Obligation) -> Option<Obligation> {
+    let mut related = obligation.related.iter().map(|related| related.at.place);
+    let clause = related.next();
+    let is_postcondition = obligation.kind == verifier::ObligationKind::Postcondition;
+    let place = clause.filter(|_| is_postcondition).unwrap_or(obligation.at.place);
+    Some(Obligation {
+        kind: obligation.kind.name().to_owned(),
+        location: draft.locate(place)?,
+        message: obligation.message.clone(),
+        conjunct: conjunct(draft.program, clause.unwrap_or(place)),
+        values: Bindings::default(),
+    })
+}
+
+/// The text of the condition, or of the part of it, that Dafny points at.
+fn conjunct(program: &Program, place: Place) -> Option<String> {
+    let member = program.member(place.member)?;
+    let is_expression = |id| member.node(id).is_some_and(|node| node.kind == NodeKind::Expr);
+    let node = if member.node(place.node)?.kind == NodeKind::Stmt("assert") {
+        member.nodes().iter().find(|node| node.parent == Some(place.node) && node.kind == NodeKind::Expr)?
+    } else {
+        member.node(Some(place.node).filter(|&id| is_expression(id))?)?
+    };
+    Some(program.file(member.file).compact_text(node.span))
+}
+
+fn describe_other(draft: &mut Draft, error: &OtherError) {
+    let (file, span) = error.at.and_then(|at| at.span(draft.program)).unwrap_or((FileId::ROOT, Default::default()));
+    let location = draft.location(file, span);
+    let (kind, message) = (error.kind.name().to_owned(), error.message.clone());
+    let obligation =
+        Obligation { kind, location: location.clone(), message, conjunct: None, values: Bindings::default() };
+    let member = draft.program.member_at(file, span.start).map_or("a declaration", |member| &member.name);
+    draft.failure_outside_members(member, location).obligations.push(obligation);
+}
+
+impl From<VerifyError> for Error {
+    fn from(error: VerifyError) -> Error {
+        blamed(error.blame(), error.to_string())
+    }
+}
+
+fn blamed(blame: Blame, message: String) -> Error {
+    match blame {
+        Blame::Input => Error::Input(message),
+        Blame::ToolMissing => Error::ToolMissing(message),
+        Blame::ToolBroke => Error::ToolBroke(message),
+        Blame::NotCached => Error::NotCached(message),
+        Blame::Cancelled => Error::Cancelled,
+    }
+}
