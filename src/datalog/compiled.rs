@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxBuildHasher;
 
-use super::engine::{Store, Table};
+use super::engine::{Candidates, Store, Table, project};
 use super::language::program::{Cell, File, Operation};
 
 pub const BUILT_IN: &[CompiledFile] = built_in::FILES;
@@ -28,42 +28,33 @@ pub struct CompiledFile {
     pub stages: &'static [Stage],
 }
 
-/// One crepe program. Relations are numbered as in [`File::mentions`], and aggregates from the file's first.
+/// One crepe program. Relations are numbered as in [`File::mentions`].
 #[derive(Debug)]
 pub struct Stage {
-    /// Each relation that it derives, with those that the relation's rules read outside aggregates.
-    pub derives: &'static [(usize, &'static [usize])],
-    /// Each aggregate in its rules, after the relation that the rule derives.
-    pub aggregates: &'static [(usize, usize)],
+    pub derives: &'static [usize],
     /// Gives a table for each of `derives`.
     pub run: fn(Context) -> Vec<Table>,
 }
 
 /// Derives every needed relation, and returns whether the budget lasted.
 pub fn run(store: &mut Store, compiled: &[CompiledFile]) -> bool {
-    let program = store.program;
+    let (program, needed) = (store.program, store.needed);
     for file in &program.files {
-        let stages = compiled.iter().filter(|it| it.path == file.source.identity).flat_map(|it| it.stages);
-        for stage in stages {
-            let needed = store.needed;
-            let is_needed = |relation: usize| needed[file.mentions[relation]];
-            let mut used = vec![false; file.mentions.len()];
-            for (relation, reads) in stage.derives.iter().filter(|(relation, _)| is_needed(*relation)) {
-                reads.iter().chain([relation]).for_each(|read| used[*read] = true);
-            }
-            if !used.contains(&true) {
+        for stage in compiled.iter().filter(|it| it.path == file.source.identity).flat_map(|it| it.stages) {
+            let derived = || stage.derives.iter().map(|relation| file.mentions[*relation]);
+            if !derived().any(|relation| needed[relation]) {
                 continue;
             }
-            for (_, aggregate) in stage.aggregates.iter().filter(|(relation, _)| is_needed(*relation)) {
-                store.prepare(&program.aggregates[file.first.aggregate + aggregate].plan);
+            for rule in
+                derived().filter(|relation| needed[*relation]).flat_map(|relation| &program.relations[relation].rules)
+            {
+                store.prepare(&program.rules[*rule].plans[0]);
             }
-            let tables = (stage.run)(Context(&Surroundings { store, file, used: &used }));
+            let tables = (stage.run)(Context(&Surroundings { store, file }));
             if !store.budget.remains() {
                 return false;
             }
-            for ((relation, _), table) in stage.derives.iter().zip(tables) {
-                store.tables[file.mentions[*relation]] = table;
-            }
+            derived().zip(tables).for_each(|(relation, table)| store.tables[relation] = table);
         }
     }
     true
@@ -72,7 +63,6 @@ pub fn run(store: &mut Store, compiled: &[CompiledFile]) -> bool {
 pub struct Surroundings<'a> {
     store: &'a Store<'a>,
     file: &'a File,
-    used: &'a [bool],
 }
 
 /// What a stage's rules call.
@@ -98,15 +88,19 @@ impl Hash for World<'_> {
 
 // A helper is unused if no built-in rule happens to need it.
 #[allow(dead_code)]
-impl Context<'_> {
-    fn uses(self, relation: usize) -> bool {
-        self.0.used[relation]
+impl<'a> Context<'a> {
+    fn needs(self, relation: usize) -> bool {
+        self.0.store.needed[self.0.file.mentions[relation]]
     }
 
-    /// The rows of an earlier relation, or none if no needed rule reads it.
-    fn rows<const ARITY: usize>(self, relation: usize) -> Vec<[Cell; ARITY]> {
-        let rows = self.0.store.tables[self.0.file.mentions[relation]].rows().take_while(|_| self.uses(relation));
-        rows.filter_map(|row| row.try_into().ok()).collect()
+    /// The rows of a finished relation that agree with `key` in `columns`.
+    fn find<const ARITY: usize>(self, relation: usize, columns: u16, key: [Cell; ARITY]) -> Matches<'a, ARITY> {
+        let table = &self.0.store.tables[self.0.file.mentions[relation]];
+        Matches { table, candidates: table.candidates(columns, project(&key, columns)), columns, key }
+    }
+
+    fn has<const ARITY: usize>(self, relation: usize, columns: u16, key: [Cell; ARITY]) -> bool {
+        self.find(relation, columns, key).next().is_some()
     }
 
     /// Counts a recursive match against the budget.
@@ -129,6 +123,26 @@ impl Context<'_> {
 
     fn aggregate(self, aggregate: usize, group: &[Cell]) -> Option<Cell> {
         self.0.store.aggregate(self.0.file.first.aggregate + aggregate, group)
+    }
+}
+
+struct Matches<'a, const ARITY: usize> {
+    table: &'a Table,
+    candidates: Candidates<'a>,
+    columns: u16,
+    key: [Cell; ARITY],
+}
+
+impl<'a, const ARITY: usize> Iterator for Matches<'a, ARITY> {
+    type Item = &'a [Cell; ARITY];
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let row = self.table.row(self.candidates.next()?);
+            if (0..ARITY).all(|column| self.columns >> column & 1 == 0 || row[column] == self.key[column]) {
+                return row.first_chunk();
+            }
+        }
     }
 }
 

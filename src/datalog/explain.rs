@@ -11,7 +11,7 @@ use super::rules::Rules;
 
 /// How deep and how large a derivation is shown, and how many members of each aggregate.
 const DEPTH: usize = 24;
-const ROWS: usize = 400;
+const SIZE: usize = 1000;
 const MEMBERS: usize = 3;
 
 /// A finished run that can explain its rows.
@@ -79,13 +79,15 @@ impl<'a> Trace<'a> {
         let mut cells = Vec::new();
         self.store.encode(relation, row, &mut cells)?;
         let number = self.store.tables[relation].position(&cells)?;
-        Some(Explainer { store: &self.store, shown: FxHashSet::default() }.row(relation, number, 0))
+        Some(Explainer { store: &self.store, shown: FxHashSet::default(), size: 0 }.row(relation, number, 0))
     }
 }
 
 struct Explainer<'a> {
     store: &'a Store<'a>,
     shown: FxHashSet<(RelationId, usize)>,
+    /// How many clauses have been explained.
+    size: usize,
 }
 
 impl Explainer<'_> {
@@ -96,7 +98,7 @@ impl Explainer<'_> {
             Support::Input(evidence.clone())
         } else if self.shown.contains(&(id, number)) {
             Support::Repeated
-        } else if depth >= DEPTH || self.shown.len() >= ROWS {
+        } else if depth >= DEPTH || self.size >= SIZE {
             Support::Omitted
         } else {
             self.shown.insert((id, number));
@@ -118,6 +120,7 @@ impl Explainer<'_> {
 
     /// `body` belongs to a rule for `owner`.
     fn premises(&mut self, owner: RelationId, body: &[Clause], frame: &[Cell], depth: usize) -> Vec<Premise> {
+        self.size += body.len();
         let premises = body.iter().filter_map(|clause| match clause {
             Clause::Atom(atom) => Some(Premise::Row(self.row(atom.relation, self.oldest_match(atom, frame)?, depth))),
             Clause::Negation(atom) => Some(self.absent(atom, frame)),
@@ -149,7 +152,7 @@ impl Explainer<'_> {
         let group: Vec<_> = aggregate.group.iter().map(|slot| frame[*slot]).collect();
         let result = store.aggregate(id, &group)?;
         let is_extreme = matches!(aggregate.fold, Fold::Min | Fold::Max);
-        let wanted = if depth >= DEPTH || self.shown.len() >= ROWS {
+        let wanted = if depth >= DEPTH || self.size >= SIZE {
             0
         } else if is_extreme {
             1
@@ -167,7 +170,7 @@ impl Explainer<'_> {
             text: store.program.source_of(owner).slice(aggregate.span).to_owned(),
             value: store.value(result, aggregate.kind),
             matches,
-            members: frames.iter().map(|frame| self.premises(owner, &aggregate.body, frame, depth + 4)).collect(),
+            members: frames.iter().map(|frame| self.premises(owner, &aggregate.body, frame, depth + 1)).collect(),
         })
     }
 }

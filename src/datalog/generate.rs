@@ -1,7 +1,11 @@
 //! Writes a rule file as crepe programs. Only the build script uses this; `compiled.rs` runs the result.
 //!
-//! crepe does the joins, the recursion and the negation. It has no aggregates, so a file is cut into stages:
-//! an aggregate reads only relations of earlier stages, and is folded in Rust over their tables.
+//! crepe has no aggregates, so a file is cut into stages: an aggregate reads only relations of earlier stages,
+//! and is folded in Rust. Within a stage crepe derives the relations, with their recursion and negation.
+//!
+//! A stage reads inputs, imports and earlier stages through `for` clauses over their finished, indexed tables.
+//! As crepe inputs they would be copied and indexed again in every stage, by code that rustc compiles anew
+//! on every build, because crepe's expansion comes in hash order.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,7 +21,8 @@ pub fn entry_file(program: &Program, modules: &mut Vec<String>) -> String {
         let mut stage = Stage { program, file, relations, functions: Vec::new() };
         let name = format!("stage{}", modules.len());
         modules.push(format!("// {}\nmod {name} {{\n{}}}\n", file.source.name, stage.module()));
-        descriptions.push(stage.description(&name));
+        let derives = list(relations.iter().map(|relation| stage.number(*relation).to_string()));
+        descriptions.push(format!("Stage {{ derives: &[{derives}], run: {name}::run }}"));
     }
     format!("CompiledFile {{ path: {:?}, stages: &[{}] }}", file.source.identity, descriptions.join(", "))
 }
@@ -49,75 +54,36 @@ struct Stage<'a> {
 
 impl Stage<'_> {
     fn module(&mut self) -> String {
-        let read = self.relations.iter().flat_map(|relation| self.joined(*relation));
-        let earlier: BTreeSet<_> = read.filter(|relation| !self.relations.contains(relation)).collect();
         let mut uses = vec!["use super::*;".to_owned()];
+        // The `cfg` swaps crepe's struct for a type that all stages share.
         let mut crepe = vec!["@input #[cfg(any())] struct World<'a>(Context<'a>);".to_owned()];
-        // The `cfg` swaps crepe's struct for a shared row type. crepe accepts it only after `@input` or `@output`.
-        for &relation in self.relations.iter().chain(&earlier) {
-            let (name, arity) = (self.name(relation), self.arity(relation));
+        let mut tables = Vec::new();
+        for &relation in self.relations {
+            let (name, arity) = (self.name(relation), self.program.relations[relation].columns.len());
             uses.push(format!("use super::Row{arity} as {name};"));
             crepe.push(format!("@output #[cfg(any())] struct {name}({});", vec!["Cell"; arity].join(", ")));
-        }
-        // crepe wants a type for each `@input`, so earlier relations come in through the context instead.
-        for &relation in &earlier {
-            let cells = list((0..self.arity(relation)).map(|column| format!("v{column}")));
-            let (name, number) = (self.name(relation), self.number(relation));
-            crepe.push(format!("{name}({cells}) <- World(context), for [{cells}] in context.rows({number});"));
+            tables.push(format!("table{arity}(rows.{})", tables.len()));
         }
         for &rule in self.relations.iter().flat_map(|relation| &self.program.relations[*relation].rules) {
             crepe.push(self.rule(&self.program.rules[rule]));
         }
-        let tables = self
-            .relations
-            .iter()
-            .enumerate()
-            .map(|(at, relation)| format!("table{}(rows.{at})", self.arity(*relation)));
         format!(
             "{}\ncrepe::crepe! {{\n    {}\n}}\n{}pub fn run(context: Context) -> Vec<Table> {{\n    \
              let rows = Crepe {{ world: vec![World(context)] }}.run_with_hasher::<FxBuildHasher>();\n    vec![{}]\n}}\n",
             uses.join("\n"),
             crepe.join("\n    "),
             self.functions.concat(),
-            list(tables),
+            tables.join(", "),
         )
-    }
-
-    fn description(&self, module: &str) -> String {
-        let derives = self.relations.iter().map(|&relation| {
-            let reads: BTreeSet<_> = self.joined(relation).map(|read| self.number(read)).collect();
-            format!("({}, &{:?})", self.number(relation), Vec::from_iter(reads))
-        });
-        let mut aggregates = Vec::new();
-        for &relation in self.relations {
-            for step in
-                self.program.relations[relation].rules.iter().flat_map(|rule| &self.program.rules[*rule].plans[0])
-            {
-                if let Step::Test(value) | Step::Bind(_, value) = step {
-                    aggregates
-                        .extend(value.aggregate().map(|id| (self.number(relation), id - self.file.first.aggregate)));
-                }
-            }
-        }
-        format!("Stage {{ derives: &[{}], aggregates: &{aggregates:?}, run: {module}::run }}", list(derives))
-    }
-
-    /// The relations that a relation's rules read outside aggregates.
-    fn joined(&self, relation: RelationId) -> impl Iterator<Item = RelationId> {
-        self.program.relations[relation]
-            .reads
-            .iter()
-            .filter(|read| read.mode != Mode::Aggregated)
-            .map(|read| read.relation)
     }
 
     /// crepe keeps the order of clauses, and indexes each atom by the arguments that are bound before it.
     fn rule(&mut self, rule: &Rule) -> String {
-        let mut clauses = vec!["World(context)".to_owned(), format!("(context.uses({}))", self.number(rule.relation))];
+        let mut clauses = vec!["World(context)".to_owned(), format!("(context.needs({}))", self.number(rule.relation))];
         for step in &rule.plans[0] {
             match step {
-                Step::Match(lookup) => self.atom(lookup, "", &mut clauses),
-                Step::Absent(lookup) => self.atom(lookup, "!", &mut clauses),
+                Step::Match(lookup) => self.atom(lookup, false, &mut clauses),
+                Step::Absent(lookup) => self.atom(lookup, true, &mut clauses),
                 Step::Test(condition) => clauses.push(format!("let Some(1) = {}", self.call(condition))),
                 Step::Bind(slot, value) => clauses.push(format!("let Some(v{slot}) = {}", self.call(value))),
             }
@@ -134,20 +100,38 @@ impl Stage<'_> {
         )
     }
 
-    fn atom(&self, lookup: &Lookup, sign: &str, clauses: &mut Vec<String>) {
-        let mut repeats = Vec::new();
-        let arguments = list(lookup.columns.iter().enumerate().map(|(column, access)| match *access {
-            Access::Any => "_".to_owned(),
-            Access::Key(operand) => self.operand(operand),
-            Access::Bind(slot) => format!("v{slot}"),
-            // crepe cannot bind one variable twice in an atom.
-            Access::Repeat(slot) => {
-                let again = format!("v{slot}_{}_{column}", clauses.len());
-                repeats.push(format!("({again} == v{slot})"));
-                again
+    fn atom(&self, lookup: &Lookup, negated: bool, clauses: &mut Vec<String>) {
+        let (mut arguments, mut pattern, mut key, mut repeats) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (column, access) in lookup.columns.iter().enumerate() {
+            let binding = match *access {
+                Access::Any | Access::Key(_) => "_".to_owned(),
+                Access::Bind(slot) => format!("v{slot}"),
+                // Neither crepe nor a Rust pattern can bind one variable twice.
+                Access::Repeat(slot) => {
+                    let again = format!("again{}_{column}", clauses.len());
+                    repeats.push(format!("({again} == v{slot})"));
+                    again
+                }
+            };
+            if let Access::Key(operand) = *access {
+                // Without parentheses crepe would take a variable from a `for` clause for a new one.
+                arguments.push(format!("({})", self.operand(operand)));
+                key.push(self.operand(operand));
+            } else {
+                arguments.push(binding.clone());
+                key.push("0".to_owned());
             }
-        }));
-        clauses.push(format!("{sign}{}({arguments})", self.name(lookup.relation)));
+            pattern.push(binding);
+        }
+        let sign = if negated { "!" } else { "" };
+        let search = format!("{}, {:#b}, [{}]", self.number(lookup.relation), lookup.key, key.join(", "));
+        clauses.push(if self.relations.contains(&lookup.relation) {
+            format!("{sign}{}({})", self.name(lookup.relation), arguments.join(", "))
+        } else if pattern.iter().all(|binding| binding == "_") {
+            format!("({sign}context.has({search}))")
+        } else {
+            format!("for &[{}] in context.find({search})", pattern.join(", "))
+        });
         clauses.append(&mut repeats);
     }
 
@@ -209,10 +193,6 @@ impl Stage<'_> {
             .iter()
             .position(|mention| *mention == relation)
             .expect("the checker notes every relation that a rule names")
-    }
-
-    fn arity(&self, relation: RelationId) -> usize {
-        self.program.relations[relation].columns.len()
     }
 }
 

@@ -13,13 +13,6 @@ const REMEMBERED_FOLDS: usize = 1 << 16;
 /// Called with the frame of each match.
 type Found<'a> = &'a mut dyn FnMut(&[Cell]);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Matches {
-    /// Rows that differ only in a `_` column give one match.
-    Distinct,
-    Every,
-}
-
 impl Store<'_> {
     /// Brings the indexes that `steps` use up to date.
     pub fn prepare(&mut self, steps: &[Step]) {
@@ -40,17 +33,17 @@ impl Store<'_> {
         match (plan, unseen) {
             ([Step::Match(lookup), rest @ ..], Some(start)) => {
                 let rows = Candidates::Range(start..self.tables[lookup.relation].len());
-                self.each_row(lookup, rows, rest, Matches::Distinct, frame, found);
+                self.each_row(lookup, rows, rest, frame, found);
             }
-            _ => self.join(plan, Matches::Distinct, frame, found),
+            _ => self.join(plan, frame, found),
         }
     }
 
-    fn join(&self, mut steps: &[Step], matches: Matches, frame: &mut [Cell], found: Found) {
+    fn join(&self, mut steps: &[Step], frame: &mut [Cell], found: Found) {
         while let [step, rest @ ..] = steps {
             let passes = match step {
                 Step::Match(lookup) => {
-                    return self.each_row(lookup, self.candidates(lookup, frame), rest, matches, frame, found);
+                    return self.each_row(lookup, self.candidates(lookup, frame), rest, frame, found);
                 }
                 Step::Absent(lookup) => !self.candidates(lookup, frame).any(|row| self.unify(lookup, row, frame)),
                 Step::Test(condition) => self.evaluate(condition, frame).is_some_and(|truth| truth != 0),
@@ -64,24 +57,15 @@ impl Store<'_> {
         found(frame);
     }
 
-    fn each_row(
-        &self,
-        lookup: &Lookup,
-        rows: Candidates,
-        rest: &[Step],
-        matches: Matches,
-        frame: &mut [Cell],
-        found: Found,
-    ) {
-        let one_is_enough =
-            matches == Matches::Distinct && !lookup.columns.iter().any(|access| matches!(access, Access::Bind(_)));
+    fn each_row(&self, lookup: &Lookup, rows: Candidates, rest: &[Step], frame: &mut [Cell], found: Found) {
+        let one_is_enough = !lookup.columns.iter().any(|access| matches!(access, Access::Bind(_)));
         for row in rows {
             self.budget.search(1);
             if !self.budget.remains() {
                 return;
             }
             if self.unify(lookup, row, frame) {
-                self.join(rest, matches, frame, found);
+                self.join(rest, frame, found);
                 if one_is_enough {
                     return;
                 }
@@ -155,7 +139,7 @@ impl Store<'_> {
     pub fn members(&self, aggregate: &Aggregate, group: &[Cell], found: &mut dyn FnMut(Cell, &[Cell])) {
         let mut frame = vec![0; aggregate.slots];
         aggregate.group.iter().zip(group).for_each(|(slot, cell)| frame[*slot] = *cell);
-        self.join(&aggregate.plan, Matches::Every, &mut frame, &mut |frame| {
+        self.join(&aggregate.plan, &mut frame, &mut |frame| {
             if let Some(value) = self.evaluate(&aggregate.value, frame) {
                 found(value, frame);
             }

@@ -7,7 +7,7 @@ mod store;
 mod table;
 
 pub use store::Store;
-pub use table::Table;
+pub use table::{Candidates, Table, project};
 
 use super::language::error::RuleError;
 use super::language::limits;

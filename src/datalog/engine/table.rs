@@ -29,6 +29,11 @@ pub enum Candidates<'a> {
     Chain { next: &'a [u32], at: u32 },
 }
 
+/// The cells of `row` whose bit is set in `columns`.
+pub fn project(row: &[Cell], columns: u16) -> impl Iterator<Item = Cell> {
+    row.iter().enumerate().filter(move |(column, _)| columns >> column & 1 == 1).map(|(_, cell)| *cell)
+}
+
 impl Table {
     pub fn new(arity: usize) -> Self {
         Self { arity, cells: Vec::new(), whole: Index::new((1 << arity) - 1), partial: Vec::new() }
@@ -117,8 +122,7 @@ impl Index {
             self.next.clear();
         }
         for number in self.next.len()..rows {
-            let row = cells[number * arity..][..arity].iter().enumerate();
-            let bucket = self.bucket(row.filter(|(column, _)| self.columns >> column & 1 == 1).map(|(_, cell)| *cell));
+            let bucket = self.bucket(project(&cells[number * arity..][..arity], self.columns));
             self.next.push(std::mem::replace(&mut self.heads[bucket], number as u32));
         }
     }

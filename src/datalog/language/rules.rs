@@ -255,12 +255,14 @@ impl<'a> Checker<'a> {
 
     fn atom(&mut self, atom: &syntax::Atom, mode: Mode, before: &mut Vec<Clause>) -> Checked<Atom> {
         let relation = self.relation(atom)?;
+        // In an aggregate each row counts, so `_` is a variable of its own there.
+        let counts_rows = self.nesting > 0 && mode == Mode::Positive;
         let mode = if self.nesting > 0 { Mode::Aggregated } else { mode };
         self.reads.push(Read { relation, mode, span: atom.span });
         let mut arguments = Vec::with_capacity(atom.arguments.len());
         for (column, argument) in atom.arguments.iter().enumerate() {
             arguments.push(match argument.form {
-                Form::Wildcard => None,
+                Form::Wildcard => counts_rows.then(|| Operand::Slot(self.new_slot())),
                 _ => Some(self.argument(relation, column, argument, before)?),
             });
         }
