@@ -16,8 +16,7 @@ pub struct Keys<'a> {
 impl<'a> Keys<'a> {
     pub fn new(program: &'a Program) -> Self {
         let files: Vec<_> = program.files().iter().map(|file| (file.dialect.function_syntax_3, hash(file))).collect();
-        let entangled = program.files().iter().any(|file| entangles(file));
-        Self { program, whole: Key::of(&files), entangled }
+        Self { program, whole: Key::of(&files), entangled: is_entangled(program) }
     }
 
     /// Changes whenever Dafny's answer for the member can.
@@ -29,6 +28,10 @@ impl<'a> Keys<'a> {
 
 pub(super) fn uses_function_syntax_3(program: &Program) -> bool {
     program.files().iter().any(|file| file.dialect.function_syntax_3)
+}
+
+pub(super) fn is_entangled(program: &Program) -> bool {
+    program.files().iter().any(|file| entangles(file))
 }
 
 /// Leaves out comments and layout.

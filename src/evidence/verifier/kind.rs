@@ -31,7 +31,9 @@ use ObligationKind::*;
 
 /// The first fragment found decides. Fragments leave out "might not" and "could not", which differ between versions.
 const FRAGMENTS: &[(&str, ObligationKind)] = &[
+    ("parent trait", Other),
     ("of forall statement", Assertion),
+    ("yield-ensures", Postcondition),
     ("postcondition", Postcondition),
     ("precondition", Precondition),
     ("maintained by the loop", InvariantMaintained),
@@ -46,8 +48,10 @@ const FRAGMENTS: &[(&str, ObligationKind)] = &[
     ("missing case", MissingCase),
     ("cover all possibilities", MissingCase),
     ("subset constraints", TypeRange),
-    ("newtype constraint", TypeRange),
-    ("to be converted", TypeRange),
+    ("type constraint", TypeRange),
+    ("be converted", TypeRange),
+    ("might overflow", TypeRange),
+    ("might underflow", TypeRange),
     ("must be an integer", TypeRange),
     ("out of range", Bounds),
     ("lower bound", Bounds),
@@ -58,7 +62,8 @@ const FRAGMENTS: &[(&str, ObligationKind)] = &[
     ("shift amount", Bounds),
     ("division by zero", PartialOperation),
     ("null", PartialOperation),
-    ("destructor", PartialOperation),
+    ("constructed by", PartialOperation),
+    ("look like the pattern", PartialOperation),
     ("such-that predicate", PartialOperation),
 ];
 
@@ -123,6 +128,7 @@ mod tests {
     fn a_quoted_name_does_not_decide_the_kind() {
         let kind = ObligationKind::of_message;
         assert_eq!(kind("value does not satisfy the subset constraints of 'assertion'"), TypeRange);
+        assert_eq!(kind("result of operation might violate subset type constraint for 'decreases'"), TypeRange);
         assert_eq!(kind("variable 'postcondition', which is subject to definite-assignment rules"), Unassigned);
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::draft::{self, Draft, Origin, Submission};
 use super::reading::{self, Reader};
-use super::{Obligation, VariantVerdict, Verdict, Verifier, VerifyError};
+use super::{Obligation, VariantVerdict, Verdict, Verifier, VerifyError, keys};
 use crate::dafny::edit::Edit;
 use crate::dafny::{FileId, Member, MemberId, Program};
 use crate::tools::dafny::{Answer, Batch, Diagnostic};
@@ -179,9 +179,10 @@ impl Entry<'_> {
         let Trial { program, member, .. } = *self.trial;
         let start = |file| draft::declarations(program, file, Some(self.number));
         draft.add(&format!("\nmodule {} {{\n", self.tag()), start(FileId::ROOT));
+        // A refinement inherits attributes, so a member that may be refined stays as it is.
+        let entangled = keys::is_entangled(program);
+        let is_needed = |other: &Member| self.checks(other) || (entangled && is_namesake(member, other));
         for file in draft::file_ids(program) {
-            // A refinement inherits attributes, so namesakes stay as they are.
-            let is_needed = |other: &Member| self.checks(other) || is_namesake(member, other);
             let mut edits = draft::skip(program, file, |other| !is_needed(other));
             let checked = program.members().iter().filter(|other| other.file == file && self.checks(other));
             edits.extend(checked.filter_map(|other| self.limit(other)));

@@ -30,6 +30,9 @@ pub use output::{Answer, Batch, Diagnostic, Label, NoVerdict, Position, State};
 /// What a run may take besides its proofs.
 const START_UP_ALLOWANCE: Duration = Duration::from_secs(60);
 const FILE_PREFIX: &str = "faultline-source-";
+/// Profiling for the JIT compiler costs a short run more than it saves, and the debugger's pipes would be left in the
+/// temporary folder when Dafny is killed.
+const RUNTIME_SETTINGS: [(&str, &str); 2] = [("DOTNET_TieredPGO", "0"), ("DOTNET_EnableDiagnostics", "0")];
 
 /// How to find and run Dafny.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -199,10 +202,8 @@ impl Dafny {
         let given = given.with_default("--function-syntax", job.function_syntax_3.then_some(3));
         command.arguments.extend(given.into_vec().into_iter().map(OsString::from));
         command.arguments.extend(["--show-snippets=false".into(), "--allow-warnings=true".into()]);
-        // Profiling for the JIT compiler costs a run of a few seconds more than it saves.
-        if std::env::var_os("DOTNET_TieredPGO").is_none() {
-            command.environment.push(("DOTNET_TieredPGO".into(), "0".into()));
-        }
+        let unset = RUNTIME_SETTINGS.iter().filter(|(name, _)| std::env::var_os(name).is_none());
+        command.environment.extend(unset.map(|(name, value)| (name.into(), value.into())));
         command
     }
 
