@@ -74,9 +74,12 @@ pub fn collect(
         let Some(member) = program.member(result.member) else { continue };
         let mut search = Search::new(member, result, settings);
         if !search.planned.is_empty() {
-            let key = Key::of(&(keys.member(member.id), result, settings));
-            match verifier.recall(key)? {
-                Some(found) => (search.found, search.planned) = (found, Vec::new()),
+            let key = Key::of(&(keys.member(member.id), tokens_of(&result.obligations), result.cost, settings));
+            match verifier.recall::<MemberPaths>(key)? {
+                Some(mut found) => {
+                    found.paths.iter_mut().for_each(|path| path.renumber(program));
+                    (search.found, search.planned) = (found, Vec::new());
+                }
                 None => search.store_under = Some(key),
             }
         }
@@ -96,6 +99,12 @@ pub fn collect(
         }
     }
     Ok(searches.into_iter().map(|search| search.found).collect())
+}
+
+/// The plain run's traces decide which paths are tried.
+fn tokens_of(obligations: &[Obligation]) -> Vec<Vec<u32>> {
+    let tokens = |failed: &Obligation| failed.trace.iter().map(|state| state.token).chain([failed.at.token]).collect();
+    obligations.iter().map(tokens).collect()
 }
 
 /// The search within one member.

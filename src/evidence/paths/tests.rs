@@ -61,7 +61,10 @@ fn jumps_reach_their_targets() {
         let body = format!("{{ A(); label L: while g {{ label B: {{ while h {{ {jump}; }} }} }} assert P; }}");
         copies(&body, ObligationKind::Assertion, "P;", 9).0.len()
     };
-    assert_eq!(["break", "break B", "continue L", "break continue", "break break", "break L"].map(count), [0, 0, 0, 0, 2, 2]);
+    assert_eq!(
+        ["break", "break B", "continue L", "break continue", "break break", "break L"].map(count),
+        [0, 0, 0, 0, 2, 2]
+    );
 }
 
 #[test]
@@ -82,7 +85,10 @@ fn found(dafny: &Dafny, text: &str, settings: Settings) -> Vec<Vec<String>> {
     };
     let members = collect(&verifier(dafny), &program, &verification, settings).unwrap();
     assert!(members.iter().all(|member| !member.capped && member.undecided == 0), "{members:?}");
-    members.iter().map(|member| member.paths.iter().map(describe).collect::<BTreeSet<_>>().into_iter().collect()).collect()
+    members
+        .iter()
+        .map(|member| member.paths.iter().map(describe).collect::<BTreeSet<_>>().into_iter().collect())
+        .collect()
 }
 
 #[test]

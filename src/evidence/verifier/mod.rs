@@ -77,7 +77,10 @@ impl<'a> Verifier<'a> {
         let members: Vec<(&Member, Key)> = in_scope.map(|member| (member, keys.member(member.id))).collect();
         let mut known = FxHashMap::default();
         for (member, key) in &members {
-            known.extend(self.recall_within::<MemberResult>(*key, guard)?.map(|result| (member.id, result)));
+            if let Some(mut result) = self.recall_within::<MemberResult>(*key, guard)? {
+                result.obligations.iter_mut().for_each(|obligation| obligation.renumber(program));
+                known.insert(member.id, result);
+            }
         }
         let others = match whole {
             Some(Whole::Accepted { others }) if known.len() == members.len() => others,

@@ -2,7 +2,7 @@
 
 use super::draft::{Origin, Submission};
 use super::{FileToken, Location, Obligation, ObligationKind, OtherError, Related, State, Verdict};
-use crate::dafny::{Member, NodeKind, Program};
+use crate::dafny::{Member, Program};
 use crate::tools::dafny::{self, Diagnostic, Label, NoVerdict, Position};
 
 /// Reads the answer to one submission.
@@ -60,12 +60,10 @@ impl<'a> Reader<'a> {
     }
 
     fn state(&self, state: &dafny::State) -> Option<State> {
-        let (_, member) = self.member_at(&state.at).filter(|(origin, _)| !origin.added)?;
+        let origin = self.submission.origin(&state.at).filter(|origin| !origin.added)?;
         let at = self.location(&state.at)?;
-        let is_statement = |&id: &_| member.node(id).is_some_and(|node| matches!(node.kind, NodeKind::Stmt(_)));
-        let statement = member.ancestors(at.place.node).find(is_statement)?;
-        let loop_head = state.label == Label::LoopHead;
-        Some(State { place: member.place(statement), token: at.token, loop_head, text: state.text.clone() })
+        let place = at.statement(self.program_of(origin))?;
+        Some(State { place, token: at.token, loop_head: state.label == Label::LoopHead, text: state.text.clone() })
     }
 
     fn location(&self, position: &Position) -> Option<Location> {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::ObligationKind;
-use crate::dafny::{FileId, Member, MemberId, NodeId, Place, Program, Span};
+use crate::dafny::{FileId, Member, MemberId, NodeId, NodeKind, Place, Program, Span};
 
 /// Dafny's results for one program.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,6 +67,22 @@ impl Location {
         Self { place: member.place(node), token: (index - tokens.start) as u32 }
     }
 
+    /// The innermost statement around the token.
+    pub(super) fn statement(self, program: &Program) -> Option<Place> {
+        let member = program.member(self.place.member)?;
+        let is_statement = |&id: &_| member.node(id).is_some_and(|node| matches!(node.kind, NodeKind::Stmt(_)));
+        member.ancestors(self.place.node).find(is_statement).map(|node| member.place(node))
+    }
+
+    fn renumbered(self, program: &Program) -> Self {
+        match (program.member(self.place.member), self.span(program)) {
+            (Some(member), Some((_, span))) if self.place.node != NodeId::MEMBER => {
+                Self::in_member(program, member, span.start)
+            }
+            _ => self,
+        }
+    }
+
     /// Where the token is now.
     pub fn span(self, program: &Program) -> Option<(FileId, Span)> {
         let member = program.member(self.place.member)?;
@@ -88,6 +104,20 @@ pub struct Obligation {
     pub initial_state: Option<String>,
     /// The states after that, in order. A function has none.
     pub trace: Vec<State>,
+}
+
+impl Obligation {
+    /// Finds the nodes of a stored obligation again from its tokens, so that it stays right when a new version of the
+    /// parser numbers nodes differently.
+    pub(in crate::evidence) fn renumber(&mut self, program: &Program) {
+        for at in self.related.iter_mut().map(|related| &mut related.at).chain([&mut self.at]) {
+            *at = at.renumbered(program);
+        }
+        for state in &mut self.trace {
+            let at = Location { place: state.place, token: state.token }.renumbered(program);
+            state.place = at.statement(program).unwrap_or(at.place);
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

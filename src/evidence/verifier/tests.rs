@@ -64,7 +64,8 @@ fn the_shape_of_stored_records_is_fixed() {
     };
     let obligation_bytes = [13u8, 1, b'a', 1, 2, 3, 1, 1, 2, 3, 1, b'b', 1, 1, b'c', 1, 1, 2, 4, 1, 1, b'd'];
     let obligations = vec![obligation];
-    let result = MemberResult { member: MemberId(5), verdict: Verdict::Failed, obligations: obligations.clone(), cost: 6 };
+    let result =
+        MemberResult { member: MemberId(5), verdict: Verdict::Failed, obligations: obligations.clone(), cost: 6 };
     assert_eq!(Key::of(&result), Key::of(&([5u8, 1, 1], obligation_bytes, 6u8)));
     let variant = StoredVariant { verdict: VariantVerdict::Unchecked, obligations };
     assert_eq!(Key::of(&variant), Key::of(&([4u8, 1], obligation_bytes)));
@@ -86,6 +87,15 @@ fn a_recorded_run_replays_without_dafny_in_any_layout() {
     assert_eq!(text_at(&program, call.at.place), "Divide(children, sweets)");
     assert_eq!(text_at(&program, call.related[0].at.place), "parts > 0");
     assert!(call.initial_state.as_ref().unwrap().contains("0 == sweets"));
+
+    let mut stale = obligations.clone();
+    for failed in &mut stale {
+        failed.at.place.node.0 += 1;
+        failed.related[0].at.place.node.0 += 1;
+        failed.trace.iter_mut().for_each(|state| state.place.node.0 += 1);
+        failed.renumber(&program);
+    }
+    assert_eq!(&stale, obligations);
 
     let edited = self::program(&text.replace("return 0", "return 7"));
     assert_eq!(verifier(&dafny).verify(&edited).unwrap_err().blame(), Blame::NotCached);

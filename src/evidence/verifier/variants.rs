@@ -119,7 +119,8 @@ fn declared_in<'a>(edited: &'a Program, program: &Program, original: &Member) ->
 }
 
 fn with_offsets(record: StoredVariant, edited: &Program, original: &Member) -> VariantResult {
-    let error = |obligation: Obligation| {
+    let error = |mut obligation: Obligation| {
+        obligation.renumber(edited);
         let span = obligation.at.span(edited).filter(|_| obligation.at.place.member == original.id);
         VariantError { offset: span.and_then(|(_, span)| span.start.checked_sub(original.decl.span.start)), obligation }
     };
