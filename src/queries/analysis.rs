@@ -5,8 +5,6 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
-use salsa::Database as _;
-
 use super::database::{Context, Database, Db, File, lock};
 use super::evidence::{self, KINDS, VERIFIER, Wanted};
 use super::{Error, Explanation, Options, Report, Table, Technique, draft, inspection, ranking, source};
@@ -97,7 +95,7 @@ impl Analysis {
 
     /// Forgets the failures of tools, as any edit does, so that the next question tries them again.
     pub fn retry(&mut self) {
-        self.database_mut().synthetic_write(salsa::Durability::LOW);
+        self.database_mut().forget_tool_failures();
     }
 
     fn ask<T: Send>(
@@ -129,6 +127,7 @@ impl Analysis {
     /// The names of the queries that were executed since the last call, sorted.
     #[cfg(test)]
     pub(super) fn take_executed(&self) -> Vec<String> {
+        use salsa::Database as _;
         let db = lock(&self.database);
         let keys = std::mem::take(&mut *lock(&db.executed));
         let mut names: Vec<_> =

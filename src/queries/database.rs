@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use salsa::Setter;
@@ -12,6 +13,7 @@ use super::{Error, Options, ToolUse};
 use crate::dafny::source::MAX_FILE_BYTES;
 use crate::tools::cache::Cache;
 use crate::tools::dafny::{Dafny, Settings};
+use crate::tools::process::Cancelled;
 
 #[salsa::input]
 pub struct File {
@@ -21,11 +23,20 @@ pub struct File {
     pub bytes: Result<Arc<[u8]>, String>,
 }
 
+/// Every query that uses tools reads this, so raising it runs them again. Their successes come back from the disk cache.
+#[salsa::input(singleton)]
+struct Attempt {
+    #[returns(copy)]
+    number: u64,
+}
+
 #[salsa::db]
 pub trait Db: salsa::Database {
     fn context(&self) -> &Context;
     /// The one input for a file under any of its names. It is read when first asked for.
     fn file(&self, path: &Path) -> File;
+    /// Whether a tool has failed in the current attempt.
+    fn tool_failed(&self) -> &AtomicBool;
 }
 
 /// What never changes during an analysis, and so is not tracked. Making one does no work.
@@ -51,6 +62,7 @@ pub struct Database {
     storage: salsa::Storage<Self>,
     pub context: Arc<Context>,
     files: Arc<Mutex<BTreeMap<PathBuf, Opened>>>,
+    tool_failed: Arc<AtomicBool>,
     /// The queries that were executed, as opposed to answered from memory.
     #[cfg(test)]
     pub executed: Arc<Mutex<Vec<salsa::DatabaseKeyIndex>>>,
@@ -76,24 +88,40 @@ impl Db for Database {
         let open = || Opened { file: File::new(self, path.to_owned(), read(path)), supplied: false };
         lock(&self.files).entry(identity(path)).or_insert_with(open).file
     }
+
+    fn tool_failed(&self) -> &AtomicBool {
+        &self.tool_failed
+    }
 }
 
 impl Database {
-    #[cfg(not(test))]
-    pub fn new(context: Arc<Context>) -> Database {
-        Database { storage: salsa::Storage::default(), context, files: Arc::default() }
-    }
-
-    #[cfg(test)]
     pub fn new(context: Arc<Context>) -> Database {
         let executed = Arc::<Mutex<Vec<_>>>::default();
         let log = Arc::clone(&executed);
-        let storage = salsa::Storage::new(Some(Box::new(move |event| {
+        let record = move |event: salsa::Event| {
             if let salsa::EventKind::WillExecute { database_key } = event.kind {
                 lock(&log).push(database_key);
             }
-        })));
-        Database { storage, context, files: Arc::default(), executed }
+        };
+        let db = Database {
+            storage: salsa::Storage::new(if cfg!(test) { Some(Box::new(record)) } else { None }),
+            context,
+            files: Arc::default(),
+            tool_failed: Arc::default(),
+            #[cfg(test)]
+            executed,
+        };
+        Attempt::new(&db, 0);
+        db
+    }
+
+    /// Starts a new attempt if a tool has failed in this one.
+    pub fn forget_tool_failures(&mut self) {
+        if self.tool_failed.swap(false, Ordering::Relaxed) {
+            let attempt = Attempt::get(self);
+            let next = attempt.number(self) + 1;
+            attempt.set_number(self).to(next);
+        }
     }
 
     /// Gives a file this text, or with `None` the text on disk.
@@ -116,22 +144,28 @@ impl Database {
         let changed = *file.bytes(self) != bytes;
         if changed {
             drop(file.set_bytes(self).to(bytes));
+            self.forget_tool_failures();
         }
         changed
     }
 }
 
-/// Marks the running query's failure as one that may pass: it is tried again after any edit or `Analysis::retry`.
-/// Messages with positions need this too, since the views that their queries read ignore positions.
-pub fn transient(db: &dyn Db, error: impl Into<Error>) -> Error {
-    db.report_untracked_read();
-    error.into()
-}
-
-/// For tools to call while they wait. It cancels by unwinding, so that no query stores half an answer.
-pub fn poll_cancelled(db: &dyn Db) -> bool {
-    db.unwind_if_revision_cancelled();
-    false
+/// Runs the part of a query that needs outside programs. `work` gets the check to call while it waits, which cancels
+/// by unwinding so that no query stores half an answer.
+///
+/// A failure lasts only until the next edit or `Analysis::retry`: its cause may pass, and its message may hold
+/// positions, which the views that the query reads ignore.
+pub fn with_tools<T, E: Into<Error>>(db: &dyn Db, work: impl FnOnce(Cancelled) -> Result<T, E>) -> Result<T, Error> {
+    // An untracked read would not do: salsa dates a later success by its inputs alone, and takes it for old news.
+    Attempt::get(db).number(db);
+    let cancelled = || {
+        db.unwind_if_revision_cancelled();
+        false
+    };
+    work(&cancelled).map_err(|error| {
+        db.tool_failed().store(true, Ordering::Relaxed);
+        error.into()
+    })
 }
 
 /// No update under these locks is left half done by a panic.

@@ -44,6 +44,9 @@ pub fn report(
     draft.note_syntax_errors()?;
     let Draft { mut report, checked_by_dafny, .. } = draft;
     report.notes.extend(db.context().cache.note().map(str::to_owned));
+    for failure in report.failures.iter_mut().filter(|failure| failure.diagnosis == Diagnosis::Unknown) {
+        failure.detail.get_or_insert_with(|| "it was not run, so the fault may be in the code or in the proof".into());
+    }
     if !report.failures.is_empty() {
         report.verdict = Verdict::Fails;
     } else if checked_by_dafny {

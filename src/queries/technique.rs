@@ -63,7 +63,7 @@ impl Technique {
 
     /// `auto` makes do with the tools that there are, and passes that on to rules that import it.
     pub(super) fn builds_on_auto(&self) -> bool {
-        self.rules().files().any(|file| file.name == "auto.dl")
+        self.rules().files().any(|file| file.name == "rules/auto.dl")
     }
 
     pub(super) fn parameters(&self, options: &Options) -> Params {

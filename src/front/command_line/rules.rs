@@ -50,7 +50,7 @@ impl Args {
     fn show_relation(&self, name: &str) -> Outcome {
         let library = library()?;
         let declaring = library.iter().filter_map(|(path, rules)| {
-            rules.relation(name).filter(|relation| relation.file == *path).map(|relation| (rules, relation))
+            rules.relation(name).filter(|relation| is_in(relation, path)).map(|relation| (rules, relation))
         });
         match declaring.collect::<Vec<_>>().as_slice() {
             [] => {
@@ -72,6 +72,15 @@ fn library() -> Result<Vec<(&'static str, Rules)>, queries::Error> {
     builtin::paths().map(|path| Ok((path, builtin::load(path)?))).collect()
 }
 
+/// Whether the built-in file that is imported as `path` declares the relation.
+fn is_in(relation: &RelationInfo, path: &str) -> bool {
+    import_path(relation) == path
+}
+
+fn import_path<'a>(relation: &RelationInfo<'a>) -> &'a str {
+    relation.file.trim_start_matches("rules/")
+}
+
 fn list(out: &mut dyn Write, library: &[(&str, Rules)]) -> io::Result<()> {
     let mut techniques: Vec<_> = library.iter().filter(|(_, rules)| rules.ranking().is_some()).collect();
     techniques.sort_by_key(|(path, _)| path.trim_end_matches(".dl"));
@@ -83,12 +92,15 @@ fn list(out: &mut dyn Write, library: &[(&str, Rules)]) -> io::Result<()> {
     }
     let relations = || {
         let own = library.iter().filter(|(_, rules)| rules.ranking().is_none());
-        own.flat_map(|(path, rules)| rules.relations().filter(move |relation| relation.file == *path))
+        own.flat_map(|(path, rules)| rules.relations().filter(move |relation| is_in(relation, path)))
     };
     writeln!(out, "\n{BOLD}Inputs{BOLD:#} (import \"schema.dl\"), by evidence")?;
     write_groups(out, relations().filter_map(|relation| Some((relation.evidence?, relation.name))))?;
     writeln!(out, "\n{BOLD}Derived relations{BOLD:#}, by the file to import")?;
-    write_groups(out, relations().filter(|it| it.evidence.is_none()).map(|relation| (relation.file, relation.name)))?;
+    write_groups(
+        out,
+        relations().filter(|it| it.evidence.is_none()).map(|relation| (import_path(&relation), relation.name)),
+    )?;
     writeln!(out, "\n`faultline rules NAME` documents a technique, a relation or a file, and --source prints it.")
 }
 

@@ -101,13 +101,19 @@ fn headline(report: &Report, failure: &Failure) -> String {
     let member = &failure.member;
     let first = failure.obligations.first();
     let at = place(report, first.map_or(&failure.location, |obligation| &obligation.location));
-    let what = match first.map(|obligation| obligation.kind.as_str()) {
-        Some("postcondition") => "its postcondition".to_owned(),
-        Some("precondition") => "the precondition of a call".to_owned(),
-        Some("assertion") => "an assertion".to_owned(),
-        Some(kind) if kind.starts_with("invariant") => "an invariant".to_owned(),
-        Some("other") | None => "a check".to_owned(),
-        Some(kind) => format!("the {} check", kind.replace('-', " ")),
+    let what = match first.map_or("", |obligation| obligation.kind.as_str()) {
+        "postcondition" => "its postcondition",
+        "precondition" => "the precondition of a call",
+        "assertion" => "an assertion",
+        "bounds" => "a bounds check",
+        "partial-operation" => "the condition of an operation",
+        "type-range" => "the range of a type",
+        "termination" => "a termination check",
+        "frame" => "a `modifies` or `reads` clause",
+        "missing-case" => "the rule that some case applies",
+        "unassigned" => "the rule that variables are assigned",
+        kind if kind.starts_with("invariant") => "an invariant",
+        _ => "a check",
     };
     match failure.diagnosis {
         Diagnosis::Bug => format!("{member} breaks {what} ({at})"),

@@ -3,7 +3,7 @@
 use super::{Kind, VERIFIER};
 use crate::dafny::{FileId, MemberId, NodeKind, Place, Program};
 use crate::evidence::verifier::{self, MemberResult, OtherError, Verdict, Verification, Verifier, VerifyError};
-use crate::queries::database::{Context, Db, File, poll_cancelled, transient};
+use crate::queries::database::{Context, Db, File, with_tools};
 use crate::queries::draft::Draft;
 use crate::queries::report::{Bindings, Diagnosis, Obligation};
 use crate::queries::{Error, ToolUse, views};
@@ -16,7 +16,7 @@ pub struct Counterexamples;
 #[salsa::tracked]
 fn verification(db: &dyn Db, root: File) -> Result<Verification, Error> {
     let program = views::token_view(db, root)?;
-    Verifier::new(&db.context().dafny, &|| poll_cancelled(db)).verify(&program).map_err(|error| transient(db, error))
+    with_tools(db, |cancelled| Verifier::new(&db.context().dafny, cancelled).verify(&program))
 }
 
 /// The members that failed or got no verdict. It stays equal across edits to those that pass.

@@ -4,7 +4,7 @@ use super::{Kind, VERIFIER, counterexamples};
 use crate::dafny::MemberId;
 use crate::evidence::paths::{self, DEFAULT_MAX_PATHS, MemberPaths, Settings, Strategy};
 use crate::evidence::verifier::{Verification, Verifier};
-use crate::queries::database::{Db, File, poll_cancelled, transient};
+use crate::queries::database::{Db, File, with_tools};
 use crate::queries::draft::Draft;
 use crate::queries::{Error, Options, views};
 use crate::ranking::facts::{self, FactWriter};
@@ -16,11 +16,10 @@ pub struct Paths;
 fn failing_paths(db: &dyn Db, root: File) -> Result<Vec<MemberPaths>, Error> {
     let members = counterexamples::unverified(db, root).clone()?;
     let program = views::proof_view(db, root, members.iter().map(|result| result.member).collect())?;
-    let cancelled = || poll_cancelled(db);
-    let verifier = Verifier::new(&db.context().dafny, &cancelled);
-    let verification = Verification { members, others: Vec::new() };
-    paths::collect(&verifier, &program, &verification, settings(&db.context().options))
-        .map_err(|error| transient(db, error))
+    let (verification, settings) = (Verification { members, others: Vec::new() }, settings(&db.context().options));
+    with_tools(db, |cancelled| {
+        paths::collect(&Verifier::new(&db.context().dafny, cancelled), &program, &verification, settings)
+    })
 }
 
 fn settings(options: &Options) -> Settings {
