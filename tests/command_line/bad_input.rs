@@ -101,7 +101,7 @@ fn no_verifier_starts_nothing() {
 fn a_time_out_is_named_as_such_and_still_gets_a_ranking() {
     let ran = with_mock(PROGRAM, "--technique cntm --format json -- --mock=time-out");
     assert_eq!((ran.code, &ran.json()["failures"][0]["diagnosis"]), (1, &"timeout".into()));
-    assert_eq!(ranked_lines(&ran.json()), [3]);
+    assert_eq!(ranked_lines(&ran.json()), [3, 2]);
 }
 
 #[test]

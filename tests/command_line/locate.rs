@@ -143,3 +143,45 @@ fn rules_that_cannot_rank_are_refused_before_any_work() {
         workspace.run("cases/two_branches.dfy --rules mine.dl").assert_error(2, &["mine", part]);
     }
 }
+
+#[test]
+fn the_statement_that_fails_is_on_the_path_although_dafny_prints_no_state_for_it() {
+    let workspace = Workspace::new();
+    assert_eq!(workspace.ranking("cases/average.dfy --technique cntb"), [5, 7]);
+    assert_eq!(workspace.ranking("cases/average.dfy --technique cntm"), [7, 8, 6, 5]);
+}
+
+#[test]
+fn a_path_on_which_two_obligations_fail_counts_once() {
+    let report = Workspace::new().report("cases/share.dfy --technique cntm");
+    assert_eq!(report["failures"][0]["obligations"].as_array().unwrap().len(), 2);
+    assert_eq!(report["ranking"][0]["reasons"][0], "on the only failing path found");
+}
+
+#[test]
+#[ignore = "needs Dafny"]
+fn members_without_states_are_ranked_too() {
+    let workspace = Workspace::new();
+    workspace.write("lib/sign.dfy", "predicate method Negative(x: int) { x < 0 }");
+    let text = "\
+include \"lib/sign.dfy\"
+function method Sign(x: int): (s: int)
+  ensures x > 0 ==> s == 1
+{
+  if Negative(x) then
+    -1
+  else if x == 0 then
+    0
+  else
+    2
+}
+lemma Grows(n: nat)
+  ensures n + n > n
+{}
+";
+    workspace.write("a.dfy", text);
+    let mut command = workspace.command("a.dfy --technique cntm --function-syntax 3 --format json");
+    let report = Ran::of(command.env("PATH", std::env::var_os("PATH").unwrap())).json();
+    assert_eq!(ranked_lines(&report), [10, 7, 5, 8, 6, 14]);
+    assert_eq!(report["ranking"][5]["failures"], json!([2]));
+}
