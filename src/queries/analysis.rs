@@ -33,7 +33,7 @@ impl Analysis {
         Analysis { database: Mutex::new(Database::new(self.context())) }
     }
 
-    /// What fails in a file, and its lines ranked by a technique. Techniques share the evidence that they have in common.
+    /// What fails in a file, and its lines ranked by a technique. Techniques share their evidence.
     pub fn locate(&self, path: &Path, technique: &Technique) -> Result<Report, Error> {
         self.ask(path, |db, root| ranking::report(db, root, technique))
     }

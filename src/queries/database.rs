@@ -23,7 +23,7 @@ pub struct File {
     pub bytes: Result<Arc<[u8]>, String>,
 }
 
-/// Every query that uses tools reads this, so raising it runs them again. Their successes come back from the disk cache.
+/// Every query that uses tools reads this, so raising it runs them again; successes come back from the disk cache.
 #[salsa::input(singleton)]
 struct Attempt {
     #[returns(copy)]
