@@ -1,5 +1,6 @@
 //! The front ends. Each turns its user's request into calls of `queries::Analysis` and renders the answer.
 
 pub mod command_line;
+pub mod evaluation;
 pub mod options;
 pub mod render;

@@ -14,6 +14,8 @@ use std::process::ExitCode;
 use anstyle::{AnsiColor, Style};
 use clap::Parser;
 
+use crate::front::evaluation::{self, BenchArgs};
+use crate::front::options::AnalysisArgs;
 use crate::front::render::snippet::harmless;
 use crate::queries;
 
@@ -47,6 +49,13 @@ enum Command {
     Facts(facts::Args),
     /// List and document the techniques and relations
     Rules(rules::Args),
+    /// Score and compare techniques on labelled suites
+    Bench {
+        #[command(flatten)]
+        args: BenchArgs,
+        #[command(flatten)]
+        analysis: AnalysisArgs,
+    },
     /// Show the size of the cache, or prune it
     Cache(cache::Args),
 }
@@ -56,6 +65,8 @@ enum Command {
 enum Error {
     #[error(transparent)]
     Analysis(#[from] queries::Error),
+    #[error(transparent)]
+    Evaluation(#[from] evaluation::Error),
     #[error("{0}")]
     Usage(String),
     #[error("cannot write the output: {0}")]
@@ -73,11 +84,13 @@ pub fn run() -> ExitCode {
         Command::Explain(args) => args.run(),
         Command::Facts(args) => args.run(),
         Command::Rules(args) => args.run(),
+        Command::Bench { args, analysis } => args.run(&analysis.options()).map(|()| 0).map_err(Error::from),
         Command::Cache(args) => args.run(),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| match &error {
         Error::Output(cause) if cause.kind() == io::ErrorKind::BrokenPipe => 0,
         Error::Analysis(cause) => fail(cause, cause.exit_code()),
+        Error::Evaluation(cause) => fail(cause, cause.exit_code()),
         Error::Usage(_) | Error::Output(_) => fail(&error, 2),
     }))
 }

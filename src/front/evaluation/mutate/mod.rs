@@ -1,0 +1,5 @@
+//! The operators that labelled suites are made with.
+
+mod operator;
+
+pub use operator::Operator;
