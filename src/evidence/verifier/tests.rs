@@ -257,7 +257,7 @@ fn variants_get_the_verdicts_of_plain_runs() {
           lemma Ping(n: nat) ensures n < 0 { }
           lemma Pong(n: nat) ensures n < 0 { Ping(n); }
           class Box { var v: int constructor () ensures v == 1 { v := 0; } }",
-        b"const Four := 4",
+        b"const Four := 4 module {:extern \"Native\"} Native {}",
     ]);
     let (dafny, _cache) = real_dafny(&[]);
     let verify = |name: &str, head: &str, bodies: &[&str], also: &[MemberId]| {

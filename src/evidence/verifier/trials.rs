@@ -9,7 +9,7 @@ use super::draft::{self, Draft, Origin, Submission};
 use super::reading::{self, Reader};
 use super::{Obligation, VariantVerdict, Verdict, Verifier, VerifyError, keys};
 use crate::dafny::edit::Edit;
-use crate::dafny::{FileId, Member, MemberId, Program};
+use crate::dafny::{FileId, Member, MemberId, Program, SourceFile};
 use crate::tools::dafny::{Answer, Batch, Diagnostic};
 
 /// Starts the name of any variable that a trial's edits add, which keeps it out of counterexamples.
@@ -118,6 +118,20 @@ fn can_be_a_copy(trial: &Trial) -> bool {
         && !(is_unclear || has_namesake || is_mutually_recursive(program, member))
 }
 
+/// Dafny rejects two modules with one external name, even when it compiles nothing. It ignores unknown attributes.
+fn disable_external_names(source: &SourceFile) -> Vec<Edit> {
+    let (mut edits, mut in_module_head) = (Vec::new(), false);
+    for token in &source.tokens {
+        match source.slice(token.span) {
+            b"module" => in_module_head = true,
+            b"{" => in_module_head = false,
+            b"extern" if in_module_head => edits.push(Edit::insert(token.span.end, "Disabled")),
+            _ => {}
+        }
+    }
+    edits
+}
+
 fn is_namesake(member: &Member, other: &Member) -> bool {
     other.id != member.id && other.decl.name.text == member.decl.name.text
 }
@@ -188,6 +202,7 @@ impl Entry<'_> {
             edits.extend(checked.filter_map(|other| self.limit(other)));
             edits.extend(self.trial.edits.iter().filter(|_| file == member.file).cloned());
             let source = program.file(file);
+            edits.extend(disable_external_names(source));
             draft.copy(source, start(file), source.bytes.len() as u32, &edits);
             draft.add("\n", start(file));
         }
