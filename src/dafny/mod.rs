@@ -7,6 +7,7 @@ pub mod flow;
 pub mod program;
 pub mod source;
 pub mod syntax;
+pub mod types;
 
 pub use program::{FileId, Member, MemberId, Place, Program};
 pub use source::{Dialect, Lines, SourceFile, Span};

@@ -70,7 +70,7 @@ function Operands(s: seq<int>, w: bv8, t: (int, (bool, real))): Outcome
   var got :- Good(s[0 := 1][..2][1..][0]);
   var pick := (x: int, y) requires y > 0 => x / y;
   var table := map k | 0 <= k < 3 :: k := multiset(s)[k] + |multiset{1, 1}| + |set e <- s :: e % 2|;
-  assert {1} !! {2} && 1 !in {2} && (w << 1 | w >> 1 & 1 ^ 2) as int >= 0 <== true;
+  assert {1} !! {2} && 1 !in {2} && ((w << 1) | (((w >> 1) & 1) ^ 2)) as int >= 0 <== true;
   Trivial(1);
   if t.1.1 > 1.5 then Good(got).(value := pick(a, 2)) else Good(|seq(2, i => i)| + |map[1 := 2].Keys|)
 }

@@ -524,7 +524,7 @@ pub enum ExprKind {
         sizes: Vec<Expr>,
         init: ArrayInit,
     },
-    /// Forms that only the verifier gives a meaning: `decreases to`, `==#[k]` and `P#[k](x)`.
+    /// Forms that only the verifier gives a meaning: `decreases to`, `==#[k]`, `P#[k](x)` and a refinement's `...`.
     ProofOnly(Vec<Expr>),
 }
 
@@ -532,6 +532,14 @@ pub enum ExprKind {
 pub struct Argument {
     pub name: Option<Name>,
     pub value: Expr,
+}
+
+impl Argument {
+    /// The argument given for a parameter, by position or by name.
+    pub fn for_formal<'a>(args: &'a [Argument], position: usize, formal: &Variable) -> Option<&'a Expr> {
+        let named = || args.iter().find(|arg| arg.name.as_ref().is_some_and(|name| name.text == formal.name.text));
+        args.get(position).filter(|arg| arg.name.is_none()).or_else(named).map(|arg| &arg.value)
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -59,8 +59,8 @@ fn line_comment(lexer: &mut Lexer<TokenKind>) {
     lexer.bump(lexer.remainder().iter().take_while(|byte| !matches!(byte, b'\n' | b'\r')).count());
 }
 
-/// Comments nest. One that never closes is an error.
-fn block_comment(lexer: &mut Lexer<TokenKind>) -> bool {
+/// Comments nest. As in Dafny, one that never closes ends with the file.
+fn block_comment(lexer: &mut Lexer<TokenKind>) {
     let rest = lexer.remainder();
     let (mut depth, mut length) = (1, 0);
     while depth > 0 && length < rest.len() {
@@ -71,5 +71,4 @@ fn block_comment(lexer: &mut Lexer<TokenKind>) -> bool {
         }
     }
     lexer.bump(length);
-    depth == 0
 }

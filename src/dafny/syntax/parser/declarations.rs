@@ -99,8 +99,8 @@ impl Parser<'_> {
             }
             b"method" => decls.push(self.member(prefix, MemberKind::Method)),
             b"constructor" => decls.push(self.member(prefix, MemberKind::Constructor)),
-            b"lemma" => decls.push(self.member(prefix, MemberKind::Lemma)),
-            b"function" | b"predicate" => decls.push(self.member(prefix, MemberKind::Function)),
+            b"lemma" | b"colemma" => decls.push(self.member(prefix, MemberKind::Lemma)),
+            b"function" | b"predicate" | b"copredicate" => decls.push(self.member(prefix, MemberKind::Function)),
             b"const" => decls.push(self.member(prefix, MemberKind::Const)),
             b"iterator" => decls.push(self.member(prefix, MemberKind::Iterator)),
             _ => return self.expected("a declaration"),
@@ -119,7 +119,7 @@ impl Parser<'_> {
                 b"static" => modifiers.is_static = true,
                 b"opaque" => modifiers.opaque = true,
                 b"twostate" => (modifiers.twostate, modifiers.ghost) = (true, true),
-                b"least" | b"greatest" => (modifiers.extreme, modifiers.ghost) = (true, true),
+                b"least" | b"greatest" | b"inductive" => (modifiers.extreme, modifiers.ghost) = (true, true),
                 b"abstract" | b"replaceable" => {}
                 _ => return Ok(Prefix { first_token, modifiers, attributes }),
             }
@@ -288,7 +288,8 @@ impl Parser<'_> {
     }
 
     fn member_parts(&mut self, decl: &mut MemberDecl) -> Parsed<()> {
-        let is_predicate = self.at("predicate");
+        let is_predicate = self.at_any(&["predicate", "copredicate"]);
+        decl.modifiers.extreme |= self.at_any(&["copredicate", "colemma"]);
         self.bump();
         if decl.kind == MemberKind::Function && self.dialect.function_syntax_3 {
             decl.modifiers.ghost = !self.eat("method");

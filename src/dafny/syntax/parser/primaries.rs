@@ -29,6 +29,7 @@ impl Parser<'_> {
             (_, b"false") => ExprKind::Bool(false),
             (_, b"null") => ExprKind::Null,
             (_, b"this") => ExprKind::This,
+            (_, b"...") => ExprKind::ProofOnly(Vec::new()),
             _ => return None,
         })
     }

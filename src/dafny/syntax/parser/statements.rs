@@ -283,7 +283,8 @@ impl Parser<'_> {
             return Ok(StmtKind::WhileCase { clauses, alternatives: self.alternatives()? });
         }
         let guard = self.guard(Context::STATEMENT)?;
-        Ok(StmtKind::While { guard, clauses: self.clauses(Context::CLAUSE)?, body: self.optional_block()? })
+        let clauses = self.clauses(Context::CLAUSE)?;
+        Ok(StmtKind::While { guard, clauses, body: self.optional_block()? })
     }
 
     fn for_stmt(&mut self) -> Parsed<StmtKind> {

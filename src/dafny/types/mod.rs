@@ -1,0 +1,19 @@
+//! Names and types: what each name means and which type each expression has.
+//!
+//! This is as much of Dafny's resolver as running code needs. Where inference has a choice it takes the wider
+//! type, because a local wrongly taken for a `nat` would accuse right code.
+
+mod check;
+mod expressions;
+mod names;
+mod references;
+mod statements;
+#[cfg(test)]
+mod tests;
+mod ty;
+mod unify;
+mod world;
+
+pub use check::{Builtin, Checked, Local, Meaning, Scope};
+pub use ty::{Head, ParamId, Substitution, Ty};
+pub use world::{FieldId, Item, RoutineId, Signature, TypeId, TypeInfo, VariantId, World};

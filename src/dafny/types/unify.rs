@@ -1,0 +1,126 @@
+//! Type variables and their unification, blind to subset constraints and to `null`.
+
+use super::{Head, Ty, World};
+
+/// Real types are far smaller. Each `var b := (a, a);` doubles one, so the size needs a bound.
+const MAX_TYPE_SIZE: u32 = 200;
+
+#[derive(Clone)]
+enum State {
+    Free,
+    /// The type of an integer literal or an index: `int` unless something says otherwise.
+    Numeric,
+    Bound(Ty),
+}
+
+pub(super) struct Variables<'w, 'p> {
+    world: &'w World<'p>,
+    states: Vec<State>,
+}
+
+impl<'w, 'p> Variables<'w, 'p> {
+    pub fn new(world: &'w World<'p>) -> Self {
+        Variables { world, states: Vec::new() }
+    }
+
+    pub fn fresh(&mut self) -> Ty {
+        self.add(State::Free)
+    }
+
+    pub fn numeric(&mut self) -> Ty {
+        self.add(State::Numeric)
+    }
+
+    fn add(&mut self, state: State) -> Ty {
+        self.states.push(state);
+        Ty::plain(Head::Variable(self.states.len() as u32 - 1))
+    }
+
+    /// The type as far as it is known, with its outermost constraints.
+    pub fn current(&self, ty: &Ty) -> Ty {
+        let mut ty = ty;
+        while let Head::Variable(index) = ty.head
+            && let State::Bound(bound) = &self.states[index as usize]
+        {
+            ty = bound;
+        }
+        ty.clone()
+    }
+
+    /// As [`Variables::current`], without those constraints.
+    pub fn shape(&self, ty: &Ty) -> Ty {
+        let widened = self.world.widen(&self.current(ty));
+        if matches!(widened.head, Head::Variable(_)) { self.current(&widened) } else { widened }
+    }
+
+    pub fn is_open(&self, ty: &Ty) -> bool {
+        matches!(self.current(ty).head, Head::Variable(index) if matches!(self.states[index as usize], State::Free))
+    }
+
+    /// The final type.
+    pub fn settle(&self, ty: &Ty) -> Ty {
+        self.settle_within(ty, &mut { MAX_TYPE_SIZE })
+    }
+
+    fn settle_within(&self, ty: &Ty, budget: &mut u32) -> Ty {
+        let ty = self.current(ty);
+        *budget = budget.saturating_sub(1);
+        match ty.head {
+            _ if *budget == 0 => Ty::UNKNOWN,
+            Head::Variable(index) if matches!(self.states[index as usize], State::Numeric) => Ty::INT,
+            Head::Variable(_) => Ty::UNKNOWN,
+            _ => ty.map_args(|arg| self.settle_within(arg, budget)),
+        }
+    }
+
+    /// Whether the types can be made equal, or are references that may be the same object.
+    pub fn unify(&mut self, left: &Ty, right: &Ty) -> bool {
+        self.unify_within(left, right, &mut { MAX_TYPE_SIZE })
+    }
+
+    fn unify_within(&mut self, left: &Ty, right: &Ty, budget: &mut u32) -> bool {
+        let (left, right) = (self.shape(left), self.shape(right));
+        *budget = budget.saturating_sub(1);
+        let world = self.world;
+        let same_head = match (left.head, right.head) {
+            _ if *budget == 0 => return false,
+            (Head::Variable(a), Head::Variable(b)) if a == b => return true,
+            (Head::Unknown, _) | (_, Head::Unknown) => return true,
+            (Head::Variable(a), _) if self.is_open(&left) => return self.bind(a, right),
+            (_, Head::Variable(b)) => return self.bind(b, left),
+            (Head::Variable(a), _) => return self.bind(a, right),
+            (Head::Object { .. }, _) => return world.is_reference(&right),
+            (_, Head::Object { .. }) => return world.is_reference(&left),
+            (Head::Array { dimensions: a, .. }, Head::Array { dimensions: b, .. }) => a == b,
+            (Head::Declared { id: a, .. }, Head::Declared { id: b, .. }) if a != b => {
+                return world.extends(a, b) || world.extends(b, a);
+            }
+            (Head::Declared { .. }, Head::Declared { .. }) => true,
+            // A real literal also serves a newtype of reals.
+            (Head::Real, Head::Declared { .. }) => return world.carrier(&right) == left,
+            (Head::Declared { .. }, Head::Real) => return world.carrier(&left) == right,
+            (a, b) => a == b,
+        };
+        let mut pairs = left.args.iter().zip(&right.args);
+        same_head && left.args.len() == right.args.len() && pairs.all(|(a, b)| self.unify_within(a, b, budget))
+    }
+
+    fn bind(&mut self, variable: u32, ty: Ty) -> bool {
+        let numeric =
+            || matches!(self.world.carrier(&ty).head, Head::Int | Head::Bits(_) | Head::Ordinal | Head::Variable(_));
+        let allowed = (matches!(self.states[variable as usize], State::Free) || numeric())
+            && !self.occurs(variable, &ty, &mut { MAX_TYPE_SIZE });
+        if allowed {
+            self.states[variable as usize] = State::Bound(ty);
+        }
+        allowed
+    }
+
+    fn occurs(&self, variable: u32, ty: &Ty, budget: &mut u32) -> bool {
+        let ty = self.current(ty);
+        *budget = budget.saturating_sub(1);
+        *budget == 0
+            || ty.head == Head::Variable(variable)
+            || ty.args.iter().any(|arg| self.occurs(variable, arg, budget))
+    }
+}
