@@ -99,13 +99,13 @@ fn a_line_takes_its_best_node_and_appears_once() {
 }
 
 #[test]
-fn rand_shuffles_the_failing_members_lines_by_seed() {
+fn rand_shuffles_the_lines_of_the_failing_body_by_seed() {
     let workspace = Workspace::new();
     let [first, again, other] =
         [1, 1, 2].map(|seed| workspace.ranking(&format!("cases/share.dfy --technique rand --seed {seed}")));
     assert_eq!(first, again);
     assert_ne!(first, other);
-    assert_eq!(first.into_iter().collect::<BTreeSet<_>>(), (8..=16).collect());
+    assert_eq!(first.into_iter().collect::<BTreeSet<_>>(), (11..=16).collect());
 }
 
 #[test]
