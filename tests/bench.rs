@@ -207,6 +207,25 @@ fn shards_run_under_gnu_parallel() {
 }
 
 #[test]
+#[ignore = "needs Dafny"]
+fn gathered_evidence_serves_any_technique_offline() {
+    let folder = workspace(1);
+    fs::remove_dir_all(folder.path().join("cache")).unwrap();
+    // Its second failing path takes a second run of Dafny.
+    write(&folder, "suite/c0.dfy", include_str!("../bench/cases/two_branches.dfy"));
+    let online = |more: &[&str]| {
+        let arguments = ["bench", "suite", "--cache", "cache", "--rules", "down.dl"];
+        assert!(
+            Command::new(BINARY).current_dir(&folder).args(arguments).args(more).output().unwrap().status.success()
+        );
+    };
+    online(&[]);
+    bench(&folder, "suite --technique cntm", 3);
+    online(&["--gather", "all"]);
+    assert_eq!(rows(&result(&folder, "suite --technique cntm", 0), "figures")[0]["found"], 100.0);
+}
+
+#[test]
 fn a_killed_batch_resumes() {
     // The CSV is larger than a pipe holds, so the batch cannot end while nobody reads it.
     let folder = workspace(400);

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use anstyle::{AnsiColor, Style};
 use clap::Parser;
 
-use crate::front::evaluation::{self, BenchArgs};
+use crate::front::evaluation::{self, BenchArgs, MutateArgs};
 use crate::front::options::AnalysisArgs;
 use crate::front::render::snippet::harmless;
 use crate::queries;
@@ -56,6 +56,13 @@ enum Command {
         #[command(flatten)]
         analysis: AnalysisArgs,
     },
+    /// Make a labelled suite by putting faults into verified programs
+    Mutate {
+        #[command(flatten)]
+        args: MutateArgs,
+        #[command(flatten)]
+        analysis: AnalysisArgs,
+    },
     /// Show the size of the cache, or prune it
     Cache(cache::Args),
 }
@@ -85,6 +92,7 @@ pub fn run() -> ExitCode {
         Command::Facts(args) => args.run(),
         Command::Rules(args) => args.run(),
         Command::Bench { args, analysis } => args.run(&analysis.options()).map(|()| 0).map_err(Error::from),
+        Command::Mutate { args, analysis } => args.run(&analysis.options()).map(|()| 0).map_err(Error::from),
         Command::Cache(args) => args.run(),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| match &error {

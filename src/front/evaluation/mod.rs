@@ -16,6 +16,7 @@ mod workers;
 
 pub use bench::BenchArgs;
 pub use error::Error;
+pub use mutate::MutateArgs;
 
 /// A short hash that tells contents apart.
 fn digest(bytes: &[u8]) -> String {

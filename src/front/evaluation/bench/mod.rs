@@ -147,7 +147,10 @@ impl BenchArgs {
             for name in paper::TECHNIQUES.iter().filter(|name| !self.techniques.iter().any(|named| named == *name)) {
                 match Technique::builtin(name).and_then(|technique| analysis.can_run(&technique).map(|()| technique)) {
                     Ok(technique) => techniques.push(technique),
-                    Err(error) => eprintln!("note: the rows of {name} stay empty: {error}"),
+                    Err(error) => {
+                        let cause = error.to_string();
+                        eprintln!("note: the rows of {name} stay empty: {}", cause.lines().next().unwrap_or_default());
+                    }
                 }
             }
         }
