@@ -8,6 +8,7 @@ mod generate;
 mod language;
 
 use std::error::Error;
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs, io};
@@ -30,7 +31,10 @@ fn main() -> ExitCode {
 }
 
 fn build() -> Result<(), Box<dyn Error>> {
-    let files = read_folder(RULES)?;
+    // Stored evidence from native runs is keyed by the code that made it.
+    let engine = [read_folder("src/dafny", ".rs")?, read_folder("src/evidence", ".rs")?];
+    println!("cargo::rustc-env=FAULTLINE_ENGINE={:x}", rustc_hash::FxBuildHasher.hash_one(engine));
+    let files = read_folder(RULES, ".dl")?;
     let programs = load_each(&files)?;
     let ranked =
         files.iter().zip(&programs).filter(|((path, _), program)| program.rank.is_some() && !path.contains('/'));
@@ -39,12 +43,12 @@ fn build() -> Result<(), Box<dyn Error>> {
     write("rule_files.rs", &format!("&{files:?}"))?;
     write("rule_techniques.rs", &format!("&{techniques:?}"))?;
     write("rule_stages.rs", &stages(&programs))?;
-    write("sample_stages.rs", &stages(&load_each(&read_folder(SAMPLES)?)?))?;
+    write("sample_stages.rs", &stages(&load_each(&read_folder(SAMPLES, ".dl")?)?))?;
     Ok(())
 }
 
-/// The path from `root` and the text of each rule file below it, in alphabetical order.
-fn read_folder(root: &str) -> io::Result<Vec<(String, String)>> {
+/// The path from `root` and the text of each file below it with that ending, in alphabetical order.
+fn read_folder(root: &str, ending: &str) -> io::Result<Vec<(String, String)>> {
     println!("cargo::rerun-if-changed={root}");
     let mut files = Vec::new();
     let mut folders = Vec::from_iter(Path::new(root).is_dir().then(String::new));
@@ -54,7 +58,7 @@ fn read_folder(root: &str) -> io::Result<Vec<(String, String)>> {
             let path = format!("{folder}{}", entry.file_name().to_string_lossy());
             if entry.path().is_dir() {
                 folders.push(path + "/");
-            } else if path.ends_with(".dl") {
+            } else if path.ends_with(ending) {
                 files.push((path, String::from_utf8_lossy(&fs::read(entry.path())?).into_owned()));
             }
         }

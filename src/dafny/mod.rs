@@ -4,6 +4,7 @@
 
 pub mod edit;
 pub mod flow;
+pub mod interpreter;
 pub mod program;
 pub mod source;
 pub mod syntax;

@@ -220,11 +220,10 @@ impl Program {
     /// the bodies of the functions that it sees, and the declarations around them.
     pub fn proof_key(&self, id: MemberId) -> Key {
         // Whether a call needs a proof of termination depends on the callee's body.
-        let recursive = |member: &Member| {
-            member.decl.kind != MemberKind::Function && self.closure(member.id, &|_| true).1.contains(&id)
-        };
-        let is_recursive = self.member(id).is_some_and(recursive);
-        self.closure(id, &|member| member.id == id || (is_recursive && recursive(member))).0
+        let calls_back =
+            |member: &Member| member.decl.block().is_some() && self.closure(member.id, &|_| true).1.contains(&id);
+        let is_recursive = self.closure(id, &|_| true).1.contains(&id);
+        self.closure(id, &|member| member.id == id || (is_recursive && calls_back(member))).0
     }
 
     /// Changes whenever a run of the member can: as [`Program::proof_key`], and with its callees' bodies.

@@ -61,6 +61,12 @@ pub struct AnalysisArgs {
     /// The version of Dafny's function syntax: 3 has `function method` [default: 4]
     #[arg(long, value_name = "VERSION", value_parser = clap::value_parser!(u8).range(3..=4))]
     pub function_syntax: Option<u8>,
+    /// Also solve the clauses of contracts with Z3 for test inputs [default: `z3` on PATH]
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = "z3")]
+    pub solver: Option<PathBuf>,
+    /// Infer invariants with the real Daikon, which needs `java` on PATH
+    #[arg(long, value_name = "daikon.jar")]
+    pub daikon: Option<PathBuf>,
     /// Options for `dafny verify`
     #[arg(last = true, value_name = "DAFNY-OPTIONS")]
     pub dafny_options: Vec<String>,
@@ -87,6 +93,9 @@ impl AnalysisArgs {
             blocking: self.blocking,
             max_paths: self.max_paths.map(usize::from),
             function_syntax: self.function_syntax,
+            solver: self.solver.clone(),
+            daikon: self.daikon.clone(),
+            ..Options::default()
         }
     }
 }

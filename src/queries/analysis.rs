@@ -98,7 +98,7 @@ impl Analysis {
         self.database_mut().forget_tool_failures();
     }
 
-    fn ask<T: Send>(
+    pub(super) fn ask<T: Send>(
         &self,
         path: &Path,
         question: impl FnOnce(&dyn Db, File) -> Result<T, Error> + Send,

@@ -13,6 +13,7 @@ mod database;
 mod draft;
 mod error;
 mod evidence;
+pub mod export;
 mod inspection;
 mod options;
 mod ranking;

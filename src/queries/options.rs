@@ -35,6 +35,14 @@ pub struct Options {
     pub max_paths: Option<usize>,
     /// 3 or 4; `None` is 4. A value among `dafny_options` overrides it.
     pub function_syntax: Option<u8>,
+    /// The Z3 executable, with which the clauses of contracts are solved for more test inputs.
+    pub solver: Option<PathBuf>,
+    /// Daikon's jar, to infer invariants in place of the embedded engine.
+    pub daikon: Option<PathBuf>,
+    /// Spends more runs of Dafny on getting fixes verified, as `faultline fix` does.
+    pub fixing: bool,
+    /// Confines fixes to these members or `FILE:FIRST-LAST` ranges of lines; if there are none, to the file itself.
+    pub edit_only: Vec<String>,
 }
 
 /// Whether outside programs may be started.
@@ -63,11 +71,20 @@ impl Default for Options {
             blocking: false,
             max_paths: None,
             function_syntax: None,
+            solver: None,
+            daikon: None,
+            fixing: false,
+            edit_only: Vec::new(),
         }
     }
 }
 
 impl Options {
+    pub(super) fn interpreter(&self) -> crate::dafny::interpreter::Options {
+        let is_set = |word: &String| word.starts_with("--relax-definite-assignment") && !word.ends_with("false");
+        crate::dafny::interpreter::Options { relaxed_assignment: self.dafny_options.iter().any(is_set) }
+    }
+
     pub fn dialect(&self) -> Dialect {
         let version = passed_function_syntax(&self.dafny_options).or(self.function_syntax);
         Dialect { function_syntax_3: version == Some(3) }

@@ -2,4 +2,7 @@
 
 pub mod cache;
 pub mod dafny;
+pub mod daikon;
+pub mod model;
 pub mod process;
+pub mod solver;

@@ -238,6 +238,7 @@ pub struct Stmt {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "statements are few, and boxes would clutter every pattern")]
 pub enum StmtKind {
     Var {
         vars: Vec<Variable>,

@@ -54,8 +54,6 @@ pub struct Local {
     pub node: NodeId,
     pub ghost: bool,
     pub mutable: bool,
-    /// Whether its type is written rather than inferred.
-    pub typed: bool,
     outer: Scope,
 }
 
@@ -92,6 +90,7 @@ struct Entry {
     ty: Ty,
     meaning: Meaning,
     scope: Scope,
+    is_typed: bool,
 }
 
 /// Types, meanings and scopes of one member's nodes.
@@ -123,6 +122,11 @@ impl Checked {
     /// The scope just before a statement, block, expression or closing brace.
     pub fn scope(&self, node: NodeId) -> &Scope {
         &self.entries[node.index()].scope
+    }
+
+    /// Whether a variable's type is written rather than inferred.
+    pub fn is_typed(&self, variable: NodeId) -> bool {
+        self.entries[variable.index()].is_typed
     }
 
     pub fn instance(&self, node: NodeId) -> &[(ParamId, Ty)] {
@@ -174,7 +178,10 @@ impl Checked {
 
     fn extend(&mut self, world: &World, routine: RoutineId, count: u32, visit: &dyn Fn(&mut Checker)) -> bool {
         let first = self.entries.len();
-        self.entries.resize(count as usize, Entry { ty: Ty::UNKNOWN, meaning: Meaning::None, scope: Scope::default() });
+        self.entries.resize(
+            count as usize,
+            Entry { ty: Ty::UNKNOWN, meaning: Meaning::None, scope: Scope::default(), is_typed: false },
+        );
         let mut checker = Checker {
             world,
             signature: world.signature(routine),
@@ -333,13 +340,14 @@ impl Checker<'_, '_> {
         let node = self.original(variable.id);
         self.set_type(variable.id, ty);
         self.set_meaning(variable.id, Meaning::Local(node));
-        let (name, ghost, typed) = (variable.name.text.clone(), variable.ghost, variable.ty.is_some());
-        self.scope = Scope(Some(Rc::new(Local { name, node, ghost, mutable, typed, outer: self.scope.clone() })));
+        self.checked.entries[variable.id.index()].is_typed = variable.ty.is_some();
+        let (name, ghost) = (variable.name.text.clone(), variable.ghost);
+        self.scope = Scope(Some(Rc::new(Local { name, node, ghost, mutable, outer: self.scope.clone() })));
     }
 
     pub fn declare_label(&mut self, name: &str, node: NodeId) {
         let (name, outer) = (format!("@{name}"), self.scope.clone());
-        self.scope = Scope(Some(Rc::new(Local { name, node, ghost: true, mutable: false, typed: false, outer })));
+        self.scope = Scope(Some(Rc::new(Local { name, node, ghost: true, mutable: false, outer })));
     }
 
     pub fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {

@@ -5,8 +5,10 @@ mod batch;
 mod cache;
 mod explain;
 mod facts;
+mod fix;
 mod locate;
 mod rules;
+mod tests;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -43,6 +45,10 @@ struct CommandLine {
 enum Command {
     /// Rank the lines of programs that fail (the default)
     Locate(locate::Args),
+    /// Print a diff that makes Dafny accept the program, or apply it
+    Fix(fix::Args),
+    /// Write failing inputs as `{:test}` methods for `dafny test`
+    Tests(tests::Args),
     /// Show how the rules derive a line's rank
     Explain(explain::Args),
     /// Print the relations that the rules see and derive, as tab-separated values
@@ -88,6 +94,8 @@ pub fn run() -> ExitCode {
     let line = CommandLine::parse();
     let outcome = match line.command.unwrap_or(Command::Locate(line.locate)) {
         Command::Locate(args) => args.run(),
+        Command::Fix(args) => args.run(),
+        Command::Tests(args) => args.run(),
         Command::Explain(args) => args.run(),
         Command::Facts(args) => args.run(),
         Command::Rules(args) => args.run(),

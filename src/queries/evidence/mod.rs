@@ -3,9 +3,13 @@
 //! To add a kind: declare its inputs in `rules/schema.dl`, write its rows in a file of `ranking::facts`, give it a
 //! file here with a memoised query that reads `views` and an implementation of [`Kind`], and list it in [`KINDS`].
 
-mod counterexamples;
+pub(super) mod counterexamples;
 mod layout;
+mod model;
 mod paths;
+mod proofs;
+mod snapshots;
+pub(super) mod solver;
 
 use super::database::{Context, Db, File};
 use super::draft::Draft;
@@ -17,7 +21,10 @@ use crate::ranking::facts::FactWriter;
 pub const SOURCE: &str = "source";
 
 /// Kinds describe themselves in this order, so a later one can refine what an earlier one put in the report.
-pub const KINDS: &[&dyn Kind] = &[&layout::Layout, &counterexamples::Counterexamples, &paths::Paths];
+pub static KINDS: std::sync::LazyLock<Vec<&dyn Kind>> = std::sync::LazyLock::new(|| {
+    let first: &[&dyn Kind] = &[&layout::Layout, &counterexamples::Counterexamples, &paths::Paths];
+    [first, snapshots::KINDS, proofs::KINDS, model::KINDS].concat()
+});
 
 /// These find the failing members for rules that read no evidence of their own about that.
 const DEFAULT_FINDERS: &[&str] = &[VERIFIER];

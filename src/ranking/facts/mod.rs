@@ -1,6 +1,9 @@
 //! One file for each kind of evidence writes its relations of `rules/schema.dl`.
 
 pub mod layout;
+pub mod model;
+pub mod proofs;
+pub mod snapshots;
 pub mod source;
 pub mod traces;
 

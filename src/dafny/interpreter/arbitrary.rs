@@ -1,0 +1,324 @@
+//! Makes up values of a type, for test inputs, for `*` and for memory that nobody has written.
+
+use dashu_ratio::RBig;
+
+use super::{Eval, Function, Machine, Shape, Slot, Stop, Value, numbers};
+use crate::dafny::Place;
+use crate::dafny::syntax::ast::BinaryOp::{Add, Mul, Sub};
+use crate::dafny::syntax::ast::TypeDeclKind;
+use crate::dafny::types::{Head, Ty, TypeId, VariantId, World};
+
+/// A type parameter or abstract type stands for the integers below this, so that quantifiers over it are decided.
+pub const UNIVERSE: i64 = 5;
+
+/// Tries at meeting a type's constraint.
+const ATTEMPTS: u32 = 24;
+const MAX_DEPTH: u32 = 7;
+const MAX_PARTS: u32 = 400;
+
+/// What values are drawn from.
+#[derive(Clone, Debug, Default)]
+pub struct Palette {
+    /// Roughly the greatest length and magnitude.
+    pub size: u32,
+    /// Numbers and characters worth trying, such as the program's own.
+    pub numbers: Vec<i64>,
+    pub characters: Vec<u32>,
+    /// Whether arrays and objects may be made; their fields then hold any values.
+    pub allocates: bool,
+    /// Objects made so far, which a later reference may share.
+    pub objects: Vec<(Ty, Value)>,
+    depth: u32,
+    parts: u32,
+}
+
+impl Palette {
+    pub fn plain(size: u32) -> Palette {
+        Palette { size, ..Palette::default() }
+    }
+}
+
+impl World<'_> {
+    /// The types of the fields of a datatype's constructor, or of a tuple.
+    pub fn field_types(&self, variant: Option<VariantId>, ty: &Ty) -> Vec<Ty> {
+        let Some(variant) = variant else { return ty.args.clone() };
+        let arguments = self.arguments_of(ty);
+        self.variant(variant).fields.iter().map(|field| field.substitute(&arguments)).collect()
+    }
+
+    /// The classes whose objects have the type.
+    pub fn classes_of(&self, id: TypeId) -> Vec<TypeId> {
+        let all = std::iter::once(id).chain(self.implementations(id));
+        all.filter(|&class| matches!(self.info(class).decl.kind, TypeDeclKind::Class)).collect()
+    }
+}
+
+impl Machine<'_> {
+    /// The value of `*`.
+    pub(super) fn any(&mut self, ty: &Ty, at: Place) -> Eval<Value> {
+        match self.uninitialized(ty)? {
+            Value::Unknown => self.unknown(at, "a `*` of a type whose values cannot be made up"),
+            value => Ok(value),
+        }
+    }
+
+    pub(super) fn havoc(&mut self, slot: Slot, ty: &Ty) -> Eval<()> {
+        self.uninitialized(ty).map(|value| self.set(slot, value))
+    }
+
+    pub(super) fn uninitialized(&mut self, ty: &Ty) -> Eval<Value> {
+        if ty.head == Head::Int {
+            return Ok(Value::Int(self.random.i64(-9..=9)));
+        }
+        let ty = if ty.mentions(&|head| matches!(head, Head::Param(_))) { self.instantiated(ty) } else { ty.clone() };
+        Ok(self.arbitrary(&ty, &mut Palette::plain(3))?.unwrap_or(Value::Unknown))
+    }
+
+    /// A value of the type, or `None` if none was found.
+    pub fn arbitrary(&mut self, ty: &Ty, palette: &mut Palette) -> Eval<Option<Value>> {
+        self.spend(1)?;
+        if palette.depth == 0 {
+            palette.parts = 0;
+        }
+        if palette.depth > 2 * MAX_DEPTH || palette.parts > 2 * MAX_PARTS {
+            return Ok(None);
+        }
+        (palette.depth, palette.parts) = (palette.depth + 1, palette.parts + 1);
+        let value = self.constrained(ty, palette);
+        palette.depth -= 1;
+        value
+    }
+
+    fn constrained(&mut self, ty: &Ty, palette: &mut Palette) -> Eval<Option<Value>> {
+        let world = &self.code.world;
+        let Some(base) = world.base_of(ty) else { return self.unconstrained(ty, palette) };
+        let is_integer = world.carrier(ty).head == Head::Int;
+        let range = if is_integer { self.type_range(ty)? } else { (None, None) };
+        for _ in 0..ATTEMPTS {
+            let value = if is_integer { Some(self.integer(palette, range)) } else { self.arbitrary(&base, palette)? };
+            let Some(value) = value else { break };
+            match self.speculate(|machine| machine.conforms(&value, ty)) {
+                Ok(true) => return Ok(Some(value)),
+                Err(Stop::Halt) => return Err(Stop::Halt),
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    fn integer(&mut self, palette: &Palette, (low, high): (Option<i64>, Option<i64>)) -> Value {
+        let size = i64::from(palette.size) + 1;
+        let mut number = match self.random.u32(..16) {
+            0..=2 if !palette.numbers.is_empty() => {
+                palette.numbers[self.random.usize(..palette.numbers.len())].saturating_add(self.random.i64(-1..=1))
+            }
+            3 if palette.size > 3 => self.random.i64(-8 * size..=8 * size),
+            4 if high.is_some() => high.unwrap_or(0).saturating_sub(self.random.i64(0..=1)),
+            4..=7 => self.random.i64(-size..=size),
+            _ => self.random.i64(0..=size),
+        };
+        if let Some(low) = low.filter(|&low| number < low) {
+            number = low.saturating_add(number.rem_euclid(size + 1));
+        }
+        if let Some(high) = high.filter(|&high| number > high) {
+            number = high.saturating_sub(number.rem_euclid(size + 1)).max(low.unwrap_or(i64::MIN));
+        }
+        Value::Int(number)
+    }
+
+    /// Deeper collections are shorter.
+    fn length(&mut self, palette: &Palette) -> usize {
+        let is_crowded = palette.parts > MAX_PARTS || palette.depth > MAX_DEPTH;
+        let most = if is_crowded { 0 } else { palette.size.min(if palette.depth > 2 { 3 } else { u32::MAX }) as usize };
+        self.random.usize(..=most).max(self.random.usize(..=most))
+    }
+
+    fn several(&mut self, count: usize, ty: &Ty, palette: &mut Palette) -> Eval<Vec<Value>> {
+        let mut all: Vec<Value> = Vec::new();
+        for _ in 0..count {
+            all.extend(self.arbitrary(ty, palette)?);
+        }
+        match self.random.u32(..12) {
+            0..=1 => all.sort(),
+            2 if !all.is_empty() => {
+                let (from, to) = (self.random.usize(..all.len()), self.random.usize(..all.len()));
+                all[to] = all[from].clone();
+            }
+            _ => {}
+        }
+        Ok(all)
+    }
+
+    fn unconstrained(&mut self, ty: &Ty, palette: &mut Palette) -> Eval<Option<Value>> {
+        let world = &self.code.world;
+        let length = self.length(palette);
+        let keys = |mut keys: Vec<Value>| {
+            keys.retain(|key| !key.holds_function());
+            keys
+        };
+        Ok(Some(match ty.head {
+            Head::Bool => Value::Bool(self.random.bool()),
+            Head::Int | Head::Nat | Head::Ordinal => self.type_range(ty).map(|range| self.integer(palette, range))?,
+            Head::Bits(width) => {
+                let number = if self.random.bool() {
+                    self.integer(palette, (None, None))
+                } else {
+                    Value::Int(self.random.i64(..))
+                };
+                return Ok(numbers::wrap(&number, width));
+            }
+            Head::Real => {
+                let numerator = self.integer(palette, (None, None)).as_big().unwrap_or_default();
+                Value::real(RBig::from(numerator) / RBig::from([1, 1, 2, 4][self.random.usize(..4)]))
+            }
+            Head::Char => {
+                let own = self.random.choice(&palette.characters).filter(|_| self.random.u32(..3) > 0);
+                let common = &b"abacAb 0Zz19.Bd"[..(2 * palette.size as usize + 2).min(15)];
+                let code = own.map_or_else(|| common[self.random.usize(..common.len())].into(), |&own| own);
+                let near =
+                    i64::from(code) + [0, 0, 0, 0, 0, 0, 1, -1][self.random.usize(..8)] * i64::from(own.is_some());
+                Value::Char(if numbers::is_scalar(near) { near as u32 } else { 'a' as u32 })
+            }
+            Head::Seq => Value::seq(self.several(length, ty.arg(0), palette)?),
+            Head::Set { .. } => Value::set(keys(self.several(length, ty.arg(0), palette)?)),
+            Head::Multiset => Value::multiset(keys(self.several(length, ty.arg(0), palette)?)),
+            Head::Map { .. } => {
+                let keys = keys(self.several(length, ty.arg(0), palette)?);
+                Value::map(keys.into_iter().zip(self.several(length, ty.arg(1), palette)?).collect())
+            }
+            Head::Tuple => return self.variant(None, ty, palette),
+            Head::Arrow => return self.function(ty, palette),
+            Head::Param(_) => Value::Int(self.random.i64(0..UNIVERSE.min(2 + i64::from(palette.size)))),
+            _ if world.is_reference(ty) => return self.reference(ty, palette),
+            Head::Declared { id, .. } if matches!(world.info(id).decl.kind, TypeDeclKind::Abstract) => {
+                Value::Int(self.random.i64(0..UNIVERSE))
+            }
+            Head::Declared { id, .. } => return self.datatype(id, ty, palette),
+            _ => return Ok(None),
+        }))
+    }
+
+    fn datatype(&mut self, id: TypeId, ty: &Ty, palette: &mut Palette) -> Eval<Option<Value>> {
+        let world = &self.code.world;
+        let nested = |&variant: &VariantId| {
+            let is_datatype = |head| matches!(head, Head::Declared { id, .. } if !world.info(id).variants.is_empty());
+            let recursive = |field: &Ty| {
+                usize::from(field.mentions(&|head| head == ty.head)) * 8 + usize::from(field.mentions(&is_datatype))
+            };
+            world.variant(variant).fields.iter().map(recursive).sum::<usize>()
+        };
+        let mut variants = world.info(id).variants.clone();
+        self.random.shuffle(&mut variants);
+        if palette.depth > palette.size.min(MAX_DEPTH) + 1 || palette.parts > 6 * palette.size + 4 {
+            variants.sort_by_key(nested);
+        } else if self.random.u32(..=palette.depth) == 0 {
+            variants.sort_by_key(|variant| nested(variant) < 8);
+        }
+        for variant in variants {
+            if let Some(value) = self.variant(Some(variant), ty, palette)? {
+                return Ok(Some(value));
+            }
+        }
+        Ok(None)
+    }
+
+    fn variant(&mut self, variant: Option<VariantId>, ty: &Ty, palette: &mut Palette) -> Eval<Option<Value>> {
+        Ok(self.each(&self.code.world.field_types(variant, ty), palette)?.map(|fields| Value::data(variant, fields)))
+    }
+
+    /// A value for each type, if all have one.
+    pub fn each(&mut self, types: &[Ty], palette: &mut Palette) -> Eval<Option<Vec<Value>>> {
+        let mut values = Vec::new();
+        for ty in types {
+            let Some(value) = self.arbitrary(ty, palette)? else { return Ok(None) };
+            values.push(value);
+        }
+        Ok(Some(values))
+    }
+
+    fn function(&mut self, ty: &Ty, palette: &mut Palette) -> Eval<Option<Value>> {
+        let Some((result, params)) = ty.args.split_last() else { return Ok(None) };
+        let world = &self.code.world;
+        let is_number = |ty: &Ty| matches!(world.carrier(ty).head, Head::Int | Head::Param(_));
+        let (arity, on_numbers) = (params.len(), params.iter().all(is_number));
+        self.has_functions = true;
+        let same_type = params.iter().all(|param| param == result);
+        let fitting = FORMULAS.iter().filter(|(count, gives, ..)| {
+            on_numbers && *count == arity && gives.map_or(same_type, |head| head == result.head)
+        });
+        if let Some(&(_, _, text, apply)) =
+            self.random.choice(fitting.collect::<Vec<_>>()).filter(|_| arity > 1 || self.random.bool())
+        {
+            return Ok(Some(Value::function(Function::Formula { arity, text, apply })));
+        }
+        let count = if params.first().is_some_and(is_number) { self.random.usize(1..=UNIVERSE as usize) } else { 1 };
+        let results = self.several(count, result, palette)?;
+        Ok((!results.is_empty()).then(|| Value::function(Function::Table { arity, results })))
+    }
+
+    fn reference(&mut self, ty: &Ty, palette: &mut Palette) -> Eval<Option<Value>> {
+        let world = &self.code.world;
+        let is_deep = palette.depth > palette.size.min(MAX_DEPTH) + 1 || palette.parts > MAX_PARTS;
+        if ty.is_nullable() && (!palette.allocates || is_deep || self.random.u32(..8) < palette.depth.min(3)) {
+            return Ok(Some(Value::Null));
+        }
+        let kind = Ty { args: ty.args.clone(), ..world.erase(ty) };
+        let shared: Vec<&Value> =
+            palette.objects.iter().filter(|(other, _)| *other == kind).map(|(_, object)| object).collect();
+        if let Some(object) = self.random.choice(shared).filter(|_| is_deep || self.random.u32(..8) == 0) {
+            return Ok(Some(object.clone()));
+        }
+        let (shape, types) = match ty.head {
+            _ if !palette.allocates => return Ok(None),
+            Head::Array { dimensions, .. } => {
+                let most = if dimensions > 1 { 3 } else { usize::MAX };
+                let lengths: Vec<usize> = (0..dimensions.min(4)).map(|_| self.length(palette).min(most)).collect();
+                let count = lengths.iter().product();
+                let cells = self.several(count, ty.arg(0), palette)?;
+                let array = (cells.len() == count && dimensions <= 4)
+                    .then(|| self.heap.allocate(Shape::of_lengths(&lengths), cells));
+                palette.objects.extend(array.clone().map(|array| (kind, array)));
+                return Ok(array);
+            }
+            Head::Declared { id, .. } => {
+                let Some(class) = self.random.choice(world.classes_of(id)) else { return Ok(None) };
+                // The fields of a generic class behind a trait would need arguments that are not known here.
+                let arguments: Vec<_> = world.lineage(ty).iter().flat_map(|ty| world.arguments_of(ty)).collect();
+                if class != id && !(ty.args.is_empty() && world.info(class).params.is_empty()) {
+                    return Ok(None);
+                }
+                let fields = world.info(class).fields.iter().map(|&field| world.field(field).ty.substitute(&arguments));
+                (Shape::Instance(Some(class)), fields.collect())
+            }
+            _ => (Shape::Instance(None), Vec::new()),
+        };
+        // The object exists before its fields, which may lead back to it.
+        let (reference, known) = (self.heap.objects().len() as u32, palette.objects.len());
+        let object = self.heap.allocate(shape, vec![Value::Unknown; types.len()]);
+        palette.objects.push((kind, object.clone()));
+        let Some(fields) = self.each(&types, palette)? else {
+            palette.objects.truncate(known);
+            return Ok(None);
+        };
+        fields.into_iter().enumerate().for_each(|(cell, value)| self.heap.write(reference, cell, value));
+        Ok(Some(object))
+    }
+}
+
+type Formula = (usize, Option<Head>, &'static str, fn(&[Value]) -> Option<Value>);
+
+/// Functions that a table cannot stand for: orders, and operations with laws. Each has its number of parameters
+/// and its result's type, where `None` is that of the parameters.
+const FORMULAS: &[Formula] = &[
+    (1, None, "x", |args| args.first().cloned()),
+    (1, Some(Head::Int), "x + 1", |args| numbers::arithmetic(Add, args.first()?, &Value::Int(1))),
+    (1, Some(Head::Int), "2 * x", |args| numbers::arithmetic(Mul, args.first()?, &Value::Int(2))),
+    (1, Some(Head::Bool), "x > 1", |args| Some(Value::Bool(numbers::order(args.first()?, &Value::Int(1))?.is_gt()))),
+    (2, Some(Head::Bool), "x <= y", |args| Some(Value::Bool(numbers::order(args.first()?, args.get(1)?)?.is_le()))),
+    (2, Some(Head::Bool), "x < y", |args| Some(Value::Bool(numbers::order(args.first()?, args.get(1)?)?.is_lt()))),
+    (2, Some(Head::Bool), "x == y", |args| Some(Value::Bool(args.first()? == args.get(1)?))),
+    (2, Some(Head::Int), "x + y", |args| numbers::arithmetic(Add, args.first()?, args.get(1)?)),
+    (2, Some(Head::Int), "x - y", |args| numbers::arithmetic(Sub, args.first()?, args.get(1)?)),
+    (2, None, "y", |args| args.get(1).cloned()),
+    (2, None, "if x < y then y else x", |args| args.iter().max_by(|a, b| a.as_big().cmp(&b.as_big())).cloned()),
+];

@@ -1,0 +1,115 @@
+//! Tells which statements only serve the proof, and which rest on assumptions.
+
+use super::Compiler;
+use crate::dafny::interpreter::Slot;
+use crate::dafny::syntax::ast::*;
+use crate::dafny::syntax::walk::Syntax;
+use crate::dafny::types::{Meaning, World};
+use crate::dafny::{Member, NodeId};
+
+impl Compiler<'_, '_> {
+    /// The ghost variables that a statement writes, if that is all that it does.
+    pub(super) fn ghost_writes(&mut self, stmt: &Stmt) -> Option<Box<[Slot]>> {
+        let mut writes = Vec::new();
+        let has_content = !matches!(&stmt.kind, StmtKind::Var { init: None, .. } | StmtKind::Label { .. });
+        // An `if` or a loop without ghost content is code, even if it is empty.
+        let mut is_proof = self.in_proof || self.signature.decl.kind == MemberKind::Lemma;
+        let is_ghost = has_content && self.only_ghost(Syntax::Stmt(stmt), &mut writes, &mut is_proof) && is_proof;
+        is_ghost.then(|| writes.into_iter().map(|node| self.slot(node)).collect())
+    }
+
+    fn only_ghost(&self, syntax: Syntax, writes: &mut Vec<NodeId>, is_proof: &mut bool) -> bool {
+        let all_ghost = self.in_proof || self.signature.decl.modifiers.ghost;
+        let own = match syntax {
+            Syntax::Expr(expr) => return !self.has_effects(expr),
+            Syntax::Stmt(stmt) => match &stmt.kind {
+                StmtKind::Assert { .. } if self.asserts_are_contract() => false,
+                StmtKind::Forall { clauses, .. } if clauses.is_empty() => true,
+                StmtKind::Assert { .. } | StmtKind::Calc { .. } | StmtKind::Forall { .. } => {
+                    *is_proof = true;
+                    return true;
+                }
+                StmtKind::Call(_) => {
+                    *is_proof = true;
+                    true
+                }
+                StmtKind::Var { init: Some(Update::OrReturn { .. }), .. }
+                | StmtKind::Assign { update: Update::OrReturn { .. }, .. } => false,
+                StmtKind::Var { vars, .. } => {
+                    *is_proof = true;
+                    writes.extend(vars.iter().map(|var| var.id));
+                    all_ghost || vars.iter().all(|var| var.ghost)
+                }
+                StmtKind::Assign { targets, .. } => targets.iter().all(|target| {
+                    let ExprKind::Name(name, _) = &target.kind else { return false };
+                    *is_proof = true;
+                    writes.push(target.id);
+                    self.checked.scope(target.id).find(&name.text).is_some_and(|local| all_ghost || local.ghost)
+                }),
+                StmtKind::Block(_) | StmtKind::If { .. } | StmtKind::IfCase(_) | StmtKind::Match { .. } => true,
+                StmtKind::While { .. } | StmtKind::For { .. } => all_ghost,
+                StmtKind::Assume(_) | StmtKind::Reveal(_) | StmtKind::Proved { .. } => true,
+                _ => false,
+            },
+            _ => true,
+        };
+        own && syntax.children().into_iter().all(|child| self.only_ghost(child, writes, is_proof))
+    }
+
+    fn has_effects(&self, expr: &Expr) -> bool {
+        match &expr.kind {
+            ExprKind::New { .. } | ExprKind::NewArray { .. } => true,
+            ExprKind::Call { callee, .. } => {
+                matches!(self.meaning(callee.id), &Meaning::Routine(id) if self.world.signature(id).decl.kind == MemberKind::Method)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether it contains an assumption, or calls a lemma that rests on one.
+    pub(super) fn trusts(&self, syntax: Syntax) -> bool {
+        let mut found = false;
+        syntax.for_each(&mut |node| {
+            found = found || is_assumption(node) || {
+                let Meaning::Routine(id) = self.meaning(node.id()) else { return };
+                let callee = self.world.signature(*id);
+                callee.decl.kind == MemberKind::Lemma && rests_on_assumption(self.world, callee.member)
+            };
+        });
+        found
+    }
+}
+
+fn is_assumption(syntax: Syntax) -> bool {
+    let Syntax::Stmt(stmt) = syntax else { return false };
+    matches!(
+        stmt.kind,
+        StmtKind::Assume(_)
+            | StmtKind::Expect(_)
+            | StmtKind::Forall { body: None, .. }
+            | StmtKind::While { body: None, .. }
+            | StmtKind::For { body: None, .. }
+            | StmtKind::Var { init: Some(Update::SuchThat { assumed: true, .. }), .. }
+            | StmtKind::Assign { update: Update::SuchThat { assumed: true, .. }, .. }
+    )
+}
+
+/// Whether Dafny may accept the lemma although it is false: it, or one that it calls, assumes something.
+pub(super) fn rests_on_assumption(world: &World, lemma: &Member) -> bool {
+    let mut reached = vec![lemma];
+    let mut next = 0;
+    while let Some(&member) = reached.get(next) {
+        let mut assumes = member.decl.is_assumed();
+        Syntax::Member(&member.decl).for_each(&mut |node| assumes |= is_assumption(node));
+        if assumes {
+            return true;
+        }
+        for callee in world.program.mentioned_by(member.id) {
+            if callee.decl.kind == MemberKind::Lemma && reached.iter().all(|known| known.id != callee.id) {
+                reached.push(callee);
+            }
+        }
+        next += 1;
+    }
+    false
+}

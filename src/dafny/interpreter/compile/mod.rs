@@ -1,0 +1,276 @@
+//! Turns checked members into [`Code`].
+
+mod bounds;
+mod expressions;
+mod ghost;
+mod statements;
+mod updates;
+
+use super::code::*;
+use crate::dafny::syntax::ast::{Clause, ClauseKind, Expr, ExprKind, MemberKind, Name, clause_exprs, has_attribute};
+use crate::dafny::types::{Checked, Head, Meaning, RoutineId, Signature, Ty, TypeId, World};
+use crate::dafny::{NodeId, Place};
+
+impl<'p> Code<'p> {
+    /// Compiles `roots`, what they call, and the classes whose objects they take.
+    pub fn new(world: World<'p>, roots: &[RoutineId], options: Options) -> Code<'p> {
+        let routines = world.routines().map(|_| None).collect();
+        let mut pending: Vec<RoutineId> = world.types.iter().filter_map(|info| info.constraint).collect();
+        pending.extend(roots.iter().flat_map(|&root| world.builders_for(root)));
+        pending.extend(roots);
+        let mut code = Code { world, options, exprs: Vec::new(), slots_read: Vec::new(), stmts: Vec::new(), routines };
+        while let Some(id) = pending.pop() {
+            if code.routine(id).is_none() {
+                code.routines[id.0 as usize] =
+                    Some(Routine { checked: Checked::new(&code.world, id), ..Routine::default() });
+                code.compile_in(id, |compiler| compiler.member());
+                pending.extend(code.routine(id).iter().flat_map(|routine| &routine.callees));
+            }
+        }
+        code.find_recursion();
+        code
+    }
+
+    fn find_recursion(&mut self) {
+        let reached: Vec<Vec<RoutineId>> = self.world.routines().map(|id| self.reachable(id)).collect();
+        for id in self.world.routines() {
+            let Some(routine) = &mut self.routines[id.0 as usize] else { continue };
+            let calls_back = |callee: &RoutineId| reached[callee.0 as usize].contains(&id);
+            routine.recursive_with = routine.callees.iter().copied().filter(calls_back).collect();
+            let decl = self.world.signature(id).decl;
+            let reads_heap = decl.modifiers.twostate || clause_exprs(&decl.clauses, ClauseKind::Reads).next().is_some();
+            routine.is_memoized =
+                decl.kind == MemberKind::Function && !reads_heap && !routine.recursive_with.is_empty();
+        }
+    }
+
+    /// Adds operations to a member that has been checked.
+    pub(super) fn compile_in<T>(
+        &mut self,
+        id: RoutineId,
+        compile: impl FnOnce(&mut Compiler<'_, 'p>) -> T,
+    ) -> Option<T> {
+        let Code { world, exprs, slots_read, stmts, routines, .. } = self;
+        let routine = routines[id.0 as usize].as_mut()?;
+        let checked = std::mem::take(&mut routine.checked);
+        let signature = world.signature(id);
+        let (read, in_proof, labels) = Default::default();
+        let mut compiler =
+            Compiler { world, signature, checked: &checked, routine, exprs, slots_read, stmts, read, in_proof, labels };
+        let result = compile(&mut compiler);
+        routines[id.0 as usize].as_mut()?.checked = checked;
+        Some(result)
+    }
+}
+
+impl World<'_> {
+    /// The members of the classes that occur in a member's inputs, with which such inputs can be built.
+    pub fn builders_for(&self, id: RoutineId) -> Vec<RoutineId> {
+        let signature = self.signature(id);
+        let mut pending = signature.params.clone();
+        pending.extend(signature.owner.filter(|_| signature.has_receiver()).map(|owner| self.own_type(owner)));
+        let (mut seen, mut builders) = (Vec::new(), Vec::new());
+        while let Some(ty) = pending.pop() {
+            if let Head::Declared { id, .. } = ty.head
+                && !seen.contains(&id)
+            {
+                seen.push(id);
+                let info = self.info(id);
+                pending.extend(info.base.clone());
+                pending.extend(info.fields.iter().map(|&field| self.field(field).ty.clone()));
+                pending.extend(info.variants.iter().flat_map(|&variant| self.variant(variant).fields.clone()));
+                pending.extend(self.implementations(id).map(|class| self.own_type(class)));
+                for &routine in info.routines.iter().filter(|_| info.is_reference()) {
+                    builders.push(routine);
+                    pending.extend(self.signature(routine).params.clone());
+                }
+            }
+            pending.extend(ty.args);
+        }
+        builders
+    }
+
+    /// The other types that extend a trait.
+    pub fn implementations(&self, id: TypeId) -> impl Iterator<Item = TypeId> + '_ {
+        let all = (0..self.types.len() as u32).map(TypeId);
+        all.filter(move |&other| other != id && !self.info(other).parents.is_empty() && self.extends(other, id))
+    }
+
+    /// Whether some values of the type's carrier are not of the type.
+    pub fn is_constrained(&self, ty: &Ty) -> bool {
+        match self.base_of(ty) {
+            Some(base) => {
+                self.declaration(ty).is_some_and(|info| info.constraint.is_some()) || self.is_constrained(&base)
+            }
+            None if self.is_reference(ty) => !ty.is_nullable(),
+            None => {
+                ty.head == Head::Nat || (ty.head != Head::Arrow && ty.args.iter().any(|arg| self.is_constrained(arg)))
+            }
+        }
+    }
+}
+
+pub(super) struct Compiler<'a, 'p> {
+    world: &'a World<'p>,
+    signature: &'a Signature<'p>,
+    checked: &'a Checked,
+    routine: &'a mut Routine,
+    exprs: &'a mut Vec<(Op, Place)>,
+    slots_read: &'a mut Vec<u128>,
+    stmts: &'a mut Vec<(Action, Place)>,
+    /// The slots read so far by the expression being compiled.
+    read: u128,
+    in_proof: bool,
+    /// The labels just before the statement being compiled.
+    labels: Vec<Slot>,
+}
+
+impl<'a> Compiler<'a, '_> {
+    fn member(&mut self) {
+        let Signature { decl, params, results, .. } = self.signature;
+        self.routine.frame_size = 1;
+        for variable in decl.params.iter().chain(&decl.results) {
+            self.slot(variable.id);
+        }
+        self.routine.first_result = 1 + params.len() as Slot;
+        self.routine.old_heap = self.temporary();
+        self.routine.obstacle = self.obstacle();
+        if self.routine.obstacle.is_some() {
+            return;
+        }
+        self.routine.is_trusted = decl.is_assumed()
+            || has_attribute(&decl.attributes, "extern")
+            || (decl.kind == MemberKind::Lemma && ghost::rests_on_assumption(self.world, self.signature.member));
+        self.routine.defaults = decl.params.iter().map(|param| param.value.as_ref().map(|e| self.expr(e))).collect();
+        self.routine.requires = self.conditions(&decl.clauses, ClauseKind::Requires);
+        self.routine.ensures = self.conditions(&decl.clauses, ClauseKind::Ensures);
+        self.routine.modifies = Some(self.frames(clause_exprs(&decl.clauses, ClauseKind::Modifies)));
+        (self.routine.measure, self.routine.may_diverge) = self.measure(&decl.clauses);
+        self.add_autocontracts();
+        self.routine.value = decl.expr().map(|body| self.coerced(body, results.first().unwrap_or(&Ty::BOOL)));
+        self.routine.body = decl.block().or(decl.by_method.as_ref()).map(|body| self.block(body));
+        self.routine.solutions = match (decl.kind, self.routine.value) {
+            (MemberKind::Constraint, Some(condition)) => Some(self.search(&decl.params, vec![condition], None)),
+            (MemberKind::Method | MemberKind::Lemma, _) if decl.body.is_none() => {
+                Some(self.search(&decl.results, self.routine.ensures.clone(), None))
+            }
+            _ => None,
+        };
+    }
+
+    fn obstacle(&self) -> Option<(NodeId, &'static str)> {
+        let (world, Signature { decl, results, owner, member, .. }) = (self.world, self.signature);
+        let implicit_frames = owner.is_some_and(|owner| {
+            world.info(owner).has_autocontracts() && world.find_in_type(&world.own_type(owner), "Repr").is_some()
+        });
+        let reason = if !decl.readable {
+            "its syntax could not be read"
+        } else if world.routine_of(member.id).is_some_and(|id| world.is_refining(id)) {
+            "it inherits from the module that it refines"
+        } else if decl.kind == MemberKind::Iterator {
+            "it is an iterator"
+        } else if decl.modifiers.extreme {
+            "it is a `least` or `greatest` declaration"
+        } else if decl.expr().is_some() && results.iter().any(|ty| world.is_coinductive(ty)) {
+            "it builds a codatatype, which may be infinite"
+        } else if implicit_frames {
+            "`{:autocontracts}` updates its `Repr`"
+        } else {
+            return self.checked.error.as_ref().map(|(node, _)| (*node, "a name or type in it is not understood"));
+        };
+        Some((NodeId::MEMBER, reason))
+    }
+
+    /// `{:autocontracts}` makes `Valid()` a precondition, and a postcondition of what may change the object.
+    fn add_autocontracts(&mut self) {
+        let Signature { decl, owner, .. } = self.signature;
+        let Some(owner) = owner.filter(|&owner| self.world.info(owner).has_autocontracts()) else { return };
+        let opted_out = decl.attributes.iter().any(|a| a.name == "autocontracts" && a.arguments == ["false"]);
+        if opted_out || !self.signature.has_receiver() || decl.kind == MemberKind::Const {
+            return;
+        }
+        self.routine.modifies = None;
+        let valid = self.world.routine_in(&self.world.own_type(owner), "Valid").filter(|_| decl.name.text != "Valid");
+        let Some(valid) = valid else { return };
+        let this = self.emit(NodeId::MEMBER, Op::Local(0));
+        let holds = self.plain_call(NodeId::MEMBER, valid, Some(this));
+        if decl.kind != MemberKind::Constructor {
+            self.routine.requires.insert(0, holds);
+        }
+        if matches!(decl.kind, MemberKind::Constructor | MemberKind::Method) {
+            self.routine.ensures.insert(0, holds);
+        }
+    }
+
+    fn conditions(&mut self, clauses: &[Clause], kind: ClauseKind) -> Vec<ExprId> {
+        clause_exprs(clauses, kind).map(|condition| self.expr(condition)).collect()
+    }
+
+    /// The written measure, and whether it is `*`.
+    fn measure(&mut self, clauses: &[Clause]) -> (Vec<ExprId>, bool) {
+        let is_any = clause_exprs(clauses, ClauseKind::Decreases).any(|part| matches!(part.kind, ExprKind::Any));
+        (if is_any { Vec::new() } else { self.conditions(clauses, ClauseKind::Decreases) }, is_any)
+    }
+
+    fn frames<'e>(&mut self, exprs: impl Iterator<Item = &'e Expr>) -> Vec<Frame> {
+        let frame = |expr: &Expr| match (&expr.kind, self.meaning(expr.id)) {
+            (ExprKind::FieldFrame(object, _), &Meaning::Field(field)) => {
+                Frame { objects: self.receiver(expr.id, object.as_deref()), field: Some(field) }
+            }
+            _ => Frame { objects: self.expr(expr), field: None },
+        };
+        exprs.map(frame).collect()
+    }
+
+    fn ty(&self, node: NodeId) -> &'a Ty {
+        self.checked.ty(node)
+    }
+
+    fn meaning(&self, node: NodeId) -> &'a Meaning {
+        self.checked.meaning(node)
+    }
+
+    fn place(&self, node: NodeId) -> Place {
+        self.signature.member.place(node)
+    }
+
+    fn temporary(&mut self) -> Slot {
+        self.routine.frame_size += 1;
+        self.routine.frame_size - 1
+    }
+
+    /// The slot of the variable that a node declares or names.
+    fn slot(&mut self, node: NodeId) -> Slot {
+        let declared = if let &Meaning::Local(declared) = self.meaning(node) { declared } else { node };
+        self.routine.slots.get(&declared).copied().unwrap_or_else(|| {
+            let slot = self.temporary();
+            self.routine.slots.insert(declared, slot);
+            slot
+        })
+    }
+
+    /// The slot with the heap at a label, or at entry.
+    fn heap_slot(&mut self, at: NodeId, label: Option<&Name>) -> Slot {
+        match label.and_then(|label| self.checked.scope(at).find(&format!("@{}", label.text))) {
+            Some(label) => self.slot(label.node),
+            None => {
+                self.routine.uses_old = true;
+                self.routine.old_heap
+            }
+        }
+    }
+
+    fn emit(&mut self, node: NodeId, op: Op) -> ExprId {
+        if let Op::Local(slot) = op {
+            self.read |= bounds::bit(slot);
+        }
+        self.exprs.push((op, self.place(node)));
+        self.slots_read.push(self.read);
+        ExprId(self.exprs.len() as u32 - 1)
+    }
+
+    fn emit_stmt(&mut self, node: NodeId, action: Action) -> StmtId {
+        self.stmts.push((action, self.place(node)));
+        StmtId(self.stmts.len() as u32 - 1)
+    }
+}

@@ -1,0 +1,200 @@
+//! Compiles control flow and proof statements.
+
+use super::Compiler;
+use crate::dafny::NodeId;
+use crate::dafny::interpreter::Value;
+use crate::dafny::interpreter::code::{Action, ExprId, Jump, Loop, LoopHead, Op, StmtId};
+use crate::dafny::syntax::ast::*;
+use crate::dafny::syntax::walk::Syntax;
+
+impl Compiler<'_, '_> {
+    pub(super) fn block(&mut self, block: &Block) -> StmtId {
+        let id = self.stmts(block.id, &block.stmts);
+        self.routine.stmt_at.insert(block.id, id);
+        id
+    }
+
+    pub fn stmts(&mut self, node: NodeId, stmts: &[Stmt]) -> StmtId {
+        let stmts = stmts.iter().map(|stmt| self.stmt(stmt)).collect();
+        self.emit_stmt(node, Action::Block(stmts))
+    }
+
+    pub(super) fn stmt(&mut self, stmt: &Stmt) -> StmtId {
+        let writes = self.ghost_writes(stmt);
+        let outer = self.in_proof;
+        self.in_proof |= writes.is_some();
+        let action = self.action(stmt);
+        self.in_proof = outer;
+        let mut id = self.emit_stmt(stmt.id, action);
+        if let Some(writes) = writes {
+            let trusts = self.trusts(Syntax::Stmt(stmt));
+            id = self.emit_stmt(stmt.id, Action::Proof { inner: id, writes, trusts });
+        }
+        self.routine.stmt_at.insert(stmt.id, id);
+        id
+    }
+
+    /// A block that only serves a proof, such as that after `by`.
+    fn proof(&mut self, node: NodeId, stmts: &[Stmt]) -> StmtId {
+        let outer = std::mem::replace(&mut self.in_proof, true);
+        let inner = self.stmts(node, stmts);
+        self.in_proof = outer;
+        let trusts = stmts.iter().any(|stmt| self.trusts(Syntax::Stmt(stmt)));
+        self.emit_stmt(node, Action::Proof { inner, writes: Box::default(), trusts })
+    }
+
+    fn action(&mut self, stmt: &Stmt) -> Action {
+        let (node, labels) = (stmt.id, std::mem::take(&mut self.labels));
+        match &stmt.kind {
+            StmtKind::Var { vars, init: None } => {
+                Action::Declare(vars.iter().map(|var| (self.slot(var.id), self.ty(var.id).clone())).collect())
+            }
+            StmtKind::Var { vars, init: Some(update) } => self.define(node, vars, update),
+            StmtKind::VarPattern { pattern, update, .. } => self.destructure(node, pattern, update),
+            StmtKind::Assign { targets, update } => self.assign(node, targets, update),
+            StmtKind::Call(call) => self.transfer(Vec::new(), std::slice::from_ref(call)),
+            StmtKind::Block(block) => Action::Block([self.block(block)].into()),
+            StmtKind::If { guard, then, otherwise } => {
+                Action::If(self.expr(guard), self.block(then), otherwise.as_ref().map(|other| self.stmt(other)))
+            }
+            StmtKind::IfCase(alternatives) => Action::Cases(self.alternatives(alternatives)),
+            StmtKind::While { guard, clauses, body: Some(body) } => {
+                let head = LoopHead::While(self.expr(guard), self.block(body));
+                self.repeat(head, labels, clauses)
+            }
+            StmtKind::WhileCase { clauses, alternatives } => {
+                let head = LoopHead::Cases(self.alternatives(alternatives));
+                self.repeat(head, labels, clauses)
+            }
+            StmtKind::For { var, from, downward, to, clauses, body: Some(body) } => {
+                let (counter, from) = (self.slot(var.id), self.expr(from));
+                let to = self.optional(Some(to).filter(|to| !matches!(to.kind, ExprKind::Any)));
+                let head = LoopHead::For { counter, from, to, downward: *downward, body: self.block(body) };
+                self.repeat(head, labels, clauses)
+            }
+            StmtKind::While { .. } | StmtKind::For { .. } => Action::Unknown("a loop without a body"),
+            StmtKind::Match { scrutinee, cases } => Action::Match(
+                self.expr(scrutinee),
+                cases.iter().map(|case| (self.pattern(&case.pattern), self.block(&case.body))).collect(),
+            ),
+            StmtKind::Forall { domain, clauses, body } => self.forall(stmt, domain, clauses, body.as_ref()),
+            StmtKind::Return(values) => Action::Return((!values.is_empty()).then(|| {
+                let targets = self.signature.decl.results.iter().map(|result| self.local_target(result.id)).collect();
+                let action = self.transfer(targets, values);
+                self.emit_stmt(node, action)
+            })),
+            StmtKind::Jump { continues, label, loops } => {
+                let target =
+                    label.as_ref().map_or(Jump::Loops(*loops), |label| Jump::Label(self.heap_slot(node, Some(label))));
+                Action::Jump { continues: *continues, target }
+            }
+            StmtKind::Label { stmt, .. } => {
+                let slot = self.slot(node);
+                self.labels = [labels, vec![slot]].concat();
+                Action::Label(slot, self.stmt(stmt))
+            }
+            StmtKind::Assert { condition, proof } => {
+                let assert =
+                    Action::Assert { condition: self.expr(condition), is_contract: self.asserts_are_contract() };
+                let Some(proof) = proof else { return assert };
+                Action::Block([self.proof(proof.id, &proof.stmts), self.emit_stmt(node, assert)].into())
+            }
+            StmtKind::Proved { stmt, proof } => {
+                Action::Block([self.proof(proof.id, &proof.stmts), self.stmt(stmt)].into())
+            }
+            StmtKind::Assume(condition) => Action::Assume(self.expr(condition)),
+            StmtKind::Expect(parts) => {
+                self.optional(parts.first()).map_or(Action::Unknown("an empty `expect`"), Action::Assume)
+            }
+            StmtKind::Print(values) => {
+                Action::Print(values.iter().map(|e| (self.expr(e), self.ty(e.id).clone())).collect())
+            }
+            StmtKind::Calc { lines, steps } => Action::Block(
+                lines.windows(2).zip(steps).map(|(pair, step)| self.calc_step(&pair[0], step, &pair[1])).collect(),
+            ),
+            StmtKind::Modify { body: Some(body), .. } => Action::Block([self.block(body)].into()),
+            StmtKind::Modify { frame, body: None } => Action::Modify(self.frames(frame.iter()).into()),
+            StmtKind::Opaque { clauses, body } => {
+                let mut parts = vec![self.block(body)];
+                parts.extend(clause_exprs(clauses, ClauseKind::Ensures).map(|condition| {
+                    let compiled = self.expr(condition);
+                    self.hint(condition.id, compiled)
+                }));
+                Action::Block(parts.into())
+            }
+            StmtKind::Reveal(_) | StmtKind::Allocate => Action::Block(Box::default()),
+            StmtKind::Yield(_) | StmtKind::Skeleton => Action::Unknown("`yield` or `...`"),
+        }
+    }
+
+    /// In a member without postconditions the assertions are what it promises.
+    pub(super) fn asserts_are_contract(&self) -> bool {
+        !self.in_proof && self.routine.ensures.is_empty() && self.signature.decl.block().is_some()
+    }
+
+    fn hint(&mut self, node: NodeId, condition: ExprId) -> StmtId {
+        self.emit_stmt(node, Action::Assert { condition, is_contract: false })
+    }
+
+    fn alternatives(&mut self, alternatives: &[Alternative]) -> Box<[(ExprId, StmtId)]> {
+        alternatives.iter().map(|arm| (self.expr(&arm.guard), self.block(&arm.body))).collect()
+    }
+
+    fn repeat(&mut self, head: LoopHead, labels: Vec<u32>, clauses: &[Clause]) -> Action {
+        let invariants = self.conditions(clauses, ClauseKind::Invariant);
+        let (measure, is_any) = self.measure(clauses);
+        let mut frames = clause_exprs(clauses, ClauseKind::Modifies).peekable();
+        let modifies = frames.peek().is_some().then(|| self.frames(frames));
+        Action::Loop(Box::new(Loop { head, labels, invariants, measure, modifies, may_diverge: is_any }))
+    }
+
+    /// The hints and the check of a step. Those of an implication hold only where its premise does.
+    fn calc_step(&mut self, before: &Expr, step: &CalcStep, after: &Expr) -> StmtId {
+        let hints = self.proof(after.id, &step.hints);
+        let Some(op) = step.op else { return hints };
+        let (premise, condition) = match op {
+            BinaryOp::Implies => (self.expr(before), self.expr(after)),
+            BinaryOp::Explies => (self.expr(after), self.expr(before)),
+            _ => {
+                let op = if op == BinaryOp::Iff { BinaryOp::Eq } else { op };
+                let holds = Op::Binary(op, self.expr(before), self.expr(after));
+                (self.emit(NodeId::MEMBER, Op::Const(Value::Bool(true))), self.emit(after.id, holds))
+            }
+        };
+        let parts = [hints, self.hint(after.id, condition)];
+        let checked = self.emit_stmt(after.id, Action::Block(parts.into()));
+        self.emit_stmt(after.id, Action::If(premise, checked, None))
+    }
+
+    fn forall(&mut self, stmt: &Stmt, domain: &Domain, clauses: &[Clause], body: Option<&Block>) -> Action {
+        let Some(body) = body else {
+            let assumed = self.conditions(clauses, ClauseKind::Ensures).into_iter().map(|body| {
+                let search = self.domain(domain, Some((body, false)));
+                let all = self.emit(stmt.id, Op::Quantifier { universal: true, search, body });
+                self.emit_stmt(stmt.id, Action::Assume(all))
+            });
+            return Action::Block(assumed.collect());
+        };
+        if let ([], Some((target, value))) = (clauses, sole_heap_assignment(&body.stmts)) {
+            let (target, value) = (self.target(target), self.expr(value));
+            let search = self.domain(domain, None);
+            return target.map_or(Action::Unknown("this `forall` statement"), |t| {
+                Action::ForallAssign(search, Box::new(t), value)
+            });
+        }
+        Action::ForallProof {
+            body: self.proof(body.id, &body.stmts),
+            ensures: self.conditions(clauses, ClauseKind::Ensures).into(),
+            search: self.domain(domain, None),
+            trusts: self.trusts(Syntax::Stmt(stmt)),
+        }
+    }
+}
+
+fn sole_heap_assignment(stmts: &[Stmt]) -> Option<(&Expr, &Expr)> {
+    match &stmts.first().filter(|_| stmts.len() == 1)?.kind {
+        StmtKind::Block(block) => sole_heap_assignment(&block.stmts),
+        StmtKind::Assign { targets, update: Update::Values(values) } => targets.first().zip(values.first()),
+        _ => None,
+    }
+}

@@ -1,0 +1,327 @@
+//! The state of one run, and how it starts and ends.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::code::Call;
+use super::{Check, Code, End, Event, ExprId, Heap, Location, Run, Slot, Value, Violation, Watcher};
+use crate::dafny::syntax::ast::MemberKind;
+use crate::dafny::types::{FieldId, RoutineId};
+use crate::dafny::{MemberId, NodeId, Place};
+
+/// All that decides a run.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Input {
+    pub heap: Heap,
+    /// `null` for a static member or a constructor.
+    pub this: Value,
+    pub args: Vec<Value>,
+    /// Decides `*`, `:|` and what uninitialised memory holds.
+    pub seed: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings<'a> {
+    /// Loop iterations, calls, quantifier instances, and elements or words handled.
+    pub steps: u64,
+    pub call_depth: usize,
+    /// Checks every callee's postconditions too. Only then is a violation surely the member's own fault.
+    pub thorough: bool,
+    /// Members whose hints and contracts are checked besides the entry's; a false one blocks the run.
+    pub also_check: &'a [RoutineId],
+    /// Ends the run at a broken hint too.
+    pub stop_at_hint: bool,
+    pub explain: bool,
+    pub print: bool,
+}
+
+impl Default for Settings<'_> {
+    fn default() -> Self {
+        let (thorough, stop_at_hint, explain, print) = Default::default();
+        Settings { steps: 20_000, call_depth: 200, thorough, also_check: &[], stop_at_hint, explain, print }
+    }
+}
+
+/// Why an evaluation has no value. The details are in the machine, so that results stay small.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// A check was false. Ghost code turns this into a broken hint.
+    Violation,
+    Unknown,
+    /// The run is over, and nothing may catch this.
+    Halt,
+}
+
+pub type Eval<T> = Result<T, Stop>;
+
+/// The objects that may be changed: those listed, and those allocated since.
+pub(super) struct Writable {
+    pub listed: Vec<(u32, Option<FieldId>)>,
+    pub fresh_from: u32,
+    /// Only a loop's own clause is narrower than this.
+    pub outer: Option<Rc<Writable>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Frame<'m> {
+    pub routine: RoutineId,
+    pub base: usize,
+    pub call: Option<&'m Call>,
+    /// Whether its hints and contracts are checked.
+    pub is_checked: bool,
+    pub writable: Option<Rc<Writable>>,
+    pub measure: Option<Vec<Value>>,
+    /// The heap at entry, kept in deep recursion to see whether a state comes back.
+    pub heap: Option<Heap>,
+}
+
+pub struct Machine<'m> {
+    pub code: &'m Code<'m>,
+    pub heap: Heap,
+    pub(super) settings: Settings<'m>,
+    pub(super) entry: RoutineId,
+    pub(super) stack: Vec<Value>,
+    pub(super) frame: Frame<'m>,
+    pub(super) callers: Vec<Frame<'m>>,
+    pub(super) steps_left: i64,
+    pub(super) watcher: Option<&'m mut dyn Watcher>,
+    pub(super) random: fastrand::Rng,
+    pub(super) memo: FxHashMap<(RoutineId, Vec<Value>), Value>,
+    pub(super) proof_depth: u32,
+    /// Inside a function's postcondition, calls check no postconditions: one may name the function itself.
+    pub(super) in_postcondition: bool,
+    /// Evaluating what Dafny might never evaluate, so that nothing false may be recorded.
+    pub(super) speculating: bool,
+    pub(super) has_functions: bool,
+    /// The innermost loop or call, for when the budget runs out.
+    pub(super) busy_at: Place,
+    pub(super) last_return: Option<Place>,
+    pub(super) pending: Option<Violation>,
+    pub(super) obstacle: (Place, &'static str),
+    pub(super) halted: End,
+    pub(super) violations: Vec<Violation>,
+    pub(super) undecided: Vec<Place>,
+    pub(super) choices: Vec<(Place, String)>,
+    pub(super) output: String,
+}
+
+impl<'m> Machine<'m> {
+    /// A machine at the entry of `routine`, with the input's heap and no frame yet.
+    pub fn new(code: &'m Code<'m>, routine: RoutineId, input: &Input, settings: Settings<'m>) -> Machine<'m> {
+        let start = code.world.signature(routine).member.place(NodeId::MEMBER);
+        Machine {
+            code,
+            heap: input.heap.clone(),
+            settings,
+            entry: routine,
+            stack: Vec::with_capacity(64),
+            frame: Frame { routine, base: 0, call: None, is_checked: true, writable: None, measure: None, heap: None },
+            callers: Vec::new(),
+            steps_left: settings.steps.min(i64::MAX as u64) as i64,
+            watcher: None,
+            random: fastrand::Rng::with_seed(input.seed),
+            memo: FxHashMap::default(),
+            proof_depth: 0,
+            in_postcondition: false,
+            speculating: false,
+            has_functions: input.args.iter().any(|arg| matches!(arg, Value::Function(_))),
+            busy_at: start,
+            last_return: None,
+            pending: None,
+            obstacle: (start, ""),
+            halted: End::Failed,
+            violations: Vec::new(),
+            undecided: Vec::new(),
+            choices: Vec::new(),
+            output: String::new(),
+        }
+    }
+
+    fn run(mut self, input: &Input, only_preconditions: bool) -> Run {
+        let mut results = Vec::new();
+        let admitted = self.admit(input);
+        let end = match admitted {
+            Ok(false) => End::Inadmissible(None),
+            Err(Stop::Unknown) => End::Inadmissible(Some(self.obstacle)),
+            Ok(true) if only_preconditions => End::Returned,
+            _ => match admitted.and_then(|_| self.run_entry()) {
+                Ok(values) => {
+                    results = values;
+                    End::Returned
+                }
+                Err(Stop::Unknown) => End::Unknown(self.obstacle.0, self.obstacle.1),
+                Err(Stop::Halt) => self.halted,
+                Err(Stop::Violation) => self.record_pending().map_or(self.halted, |()| End::Failed),
+            },
+        };
+        let steps = self.settings.steps.saturating_sub(self.steps_left.max(0) as u64);
+        let Machine { violations, heap, undecided, choices, output, .. } = self;
+        Run { end, violations, results, heap, undecided, choices, output, steps }
+    }
+
+    fn admit(&mut self, input: &Input) -> Eval<bool> {
+        let signature = self.code.world.signature(self.entry);
+        let this = match (signature.decl.kind, signature.owner) {
+            (MemberKind::Constructor, Some(class)) => self.allocate(&self.code.world.own_type(class))?,
+            _ => input.this.clone(),
+        };
+        self.stack.push(this);
+        self.stack.extend_from_slice(&input.args);
+        let routine = self.open_frame(self.entry, 0, None)?;
+        self.stack[routine.old_heap as usize] = Value::Heap(self.heap.clone());
+        let entry = self.entry;
+        self.notify(|| Event::Enter(entry));
+        for &condition in &routine.requires {
+            if !self.truth(condition)? {
+                return Ok(false);
+            }
+        }
+        self.notify(|| Event::Admitted);
+        Ok(true)
+    }
+
+    /// The member that is being run, or that the innermost lambda belongs to.
+    pub fn routine(&self) -> RoutineId {
+        self.frame.routine
+    }
+
+    /// 1 in the entry's own frame.
+    pub fn depth(&self) -> usize {
+        self.callers.len()
+    }
+
+    pub fn in_proof(&self) -> bool {
+        self.proof_depth > 0
+    }
+
+    pub fn local(&self, slot: Slot) -> &Value {
+        self.stack.get(self.frame.base + slot as usize).unwrap_or(&Value::Unset)
+    }
+
+    pub fn location(&self, slot: Slot) -> Location {
+        Location::Slot(self.frame.base + slot as usize)
+    }
+
+    /// Evaluates in the current frame without consequences: nothing is recorded, and the steps are its own.
+    pub fn probe(&mut self, expr: ExprId, steps: u32) -> Option<Value> {
+        self.aside(steps, |machine| machine.eval(expr))
+    }
+
+    pub(super) fn aside<T>(&mut self, steps: u32, evaluate: impl FnOnce(&mut Self) -> Eval<T>) -> Option<T> {
+        let saved = (
+            self.steps_left,
+            self.watcher.take(),
+            self.pending.take(),
+            self.random.clone(),
+            self.obstacle,
+            self.halted,
+        );
+        self.steps_left = steps.into();
+        let result = self.speculate(evaluate).ok();
+        (self.steps_left, self.watcher, self.pending, self.random, self.obstacle, self.halted) = saved;
+        result
+    }
+
+    /// Evaluates what may not have to be well defined: a false check there makes it unknown.
+    pub(super) fn speculate<T>(&mut self, evaluate: impl FnOnce(&mut Self) -> Eval<T>) -> Eval<T> {
+        let outer = std::mem::replace(&mut self.speculating, true);
+        let result = evaluate(self);
+        self.speculating = outer;
+        result.map_err(|stop| if stop == Stop::Violation { Stop::Unknown } else { stop })
+    }
+
+    #[inline(always)]
+    pub(super) fn notify<'e>(&mut self, event: impl FnOnce() -> Event<'e>) {
+        if self.watcher.is_some() {
+            self.tell_watcher(event());
+        }
+    }
+
+    fn tell_watcher(&mut self, event: Event) {
+        if let Some(watcher) = self.watcher.take() {
+            watcher.on(self, event);
+            self.watcher = Some(watcher);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn set(&mut self, slot: Slot, value: Value) {
+        let index = self.frame.base + slot as usize;
+        self.stack[index] = value;
+        self.notify(|| Event::Write(Location::Slot(index)));
+    }
+
+    #[inline(always)]
+    pub(super) fn spend(&mut self, steps: usize) -> Eval<()> {
+        self.steps_left = self.steps_left.saturating_sub(steps.min(1 << 60) as i64);
+        if self.steps_left < 0 { self.halt(End::Exhausted(self.busy_at)) } else { Ok(()) }
+    }
+
+    pub(super) fn halt<T>(&mut self, end: End) -> Eval<T> {
+        self.halted = end;
+        Err(Stop::Halt)
+    }
+
+    #[cold]
+    pub(super) fn unknown<T>(&mut self, at: Place, reason: &'static str) -> Eval<T> {
+        self.obstacle = (at, reason);
+        Err(Stop::Unknown)
+    }
+
+    /// An operand of a type that the operation does not take, which well-typed code never has.
+    #[cold]
+    pub(super) fn mismatch<T>(&mut self, at: ExprId) -> Eval<T> {
+        self.unknown(self.code.place(at), "an operation that cannot be run on these values")
+    }
+
+    pub(super) fn entry_member(&self) -> MemberId {
+        self.code.world.signature(self.entry).member.id
+    }
+
+    /// Stops with a false check; `operands` are the expressions worth showing.
+    #[cold]
+    pub(super) fn violate<T>(&mut self, check: Check, at: Place, operands: &[ExprId]) -> Eval<T> {
+        let values = if self.settings.explain { self.values_of(operands) } else { Vec::new() };
+        self.raise(Violation { check, at, conjunct: None, is_hint: self.in_proof(), values })
+    }
+
+    pub(super) fn raise<T>(&mut self, violation: Violation) -> Eval<T> {
+        if self.speculating {
+            return self.unknown(violation.at, "a condition that is not defined everywhere");
+        }
+        self.notify(|| Event::Violated(&violation));
+        self.pending = Some(violation);
+        Err(Stop::Violation)
+    }
+
+    /// Keeps the violation that stopped an evaluation, and tells whether the run may go on.
+    pub(super) fn record_pending(&mut self) -> Eval<()> {
+        let Some(violation) = self.pending.take() else { return Ok(()) };
+        if violation.at.member != self.entry_member() {
+            return self.halt(End::Blocked(violation.at));
+        }
+        let same = |known: &Violation| {
+            (known.at, known.check) == (violation.at, violation.check) && known.conjunct == violation.conjunct
+        };
+        if !self.violations.iter().any(same) {
+            self.violations.push(violation);
+        }
+        if self.settings.stop_at_hint { self.halt(End::Failed) } else { Ok(()) }
+    }
+}
+
+impl Code<'_> {
+    pub fn run(&self, routine: RoutineId, input: &Input, settings: Settings) -> Run {
+        Machine::new(self, routine, input, settings).run(input, false)
+    }
+
+    pub fn watch(&self, routine: RoutineId, input: &Input, settings: Settings, watcher: &mut dyn Watcher) -> Run {
+        Machine { watcher: Some(watcher), ..Machine::new(self, routine, input, settings) }.run(input, false)
+    }
+
+    /// Evaluates only the preconditions; the run ends as [`End::Returned`] if they hold.
+    pub fn admit(&self, routine: RoutineId, input: &Input, settings: Settings, watcher: &mut dyn Watcher) -> Run {
+        Machine { watcher: Some(watcher), ..Machine::new(self, routine, input, settings) }.run(input, true)
+    }
+}

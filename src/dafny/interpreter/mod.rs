@@ -1,0 +1,38 @@
+//! Runs Dafny and checks, on the way, what the verifier would have to prove.
+//!
+//! A member is compiled to flat arrays of operations whose variables are numbered slots. A [`Machine`] runs them
+//! within a budget of steps. Every check is true, false or unknown, and only a false one is a [`Violation`].
+
+mod access;
+mod arbitrary;
+mod calls;
+mod checks;
+mod code;
+mod collections;
+mod compile;
+mod evaluate;
+mod execute;
+mod heap;
+mod loops;
+mod machine;
+mod numbers;
+mod outcome;
+mod patch;
+mod search;
+mod show;
+#[cfg(test)]
+pub mod testing;
+#[cfg(test)]
+mod tests;
+mod value;
+mod watch;
+
+pub use arbitrary::{Palette, UNIVERSE};
+pub use code::{Action, Code, ExprId, Op, Options, Routine, Slot, StmtId};
+pub use heap::{Heap, Object, Shape};
+pub use machine::{Eval, Input, Machine, Settings, Stop};
+pub use outcome::{Check, End, Run, Violation};
+pub use patch::Patch;
+pub use show::Shower;
+pub use value::{Function, Value};
+pub use watch::{Event, Location, Watcher};

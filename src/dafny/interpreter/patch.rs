@@ -1,0 +1,108 @@
+//! Adds source text to compiled code: expressions to evaluate, and replacements that can be taken back.
+
+use super::{Action, Code, ExprId, Op, StmtId};
+use crate::dafny::NodeId;
+use crate::dafny::syntax::ast::Variable;
+use crate::dafny::syntax::parser;
+use crate::dafny::types::{RoutineId, Ty};
+
+/// What [`Code::undo`] needs to restore the code. Patches are undone in reverse order.
+pub struct Patch {
+    routine: RoutineId,
+    sizes: Sizes,
+    replaced: Replaced,
+}
+
+enum Replaced {
+    Expr(ExprId, Op),
+    Stmt(StmtId, Action),
+}
+
+#[derive(Clone, Copy)]
+struct Sizes {
+    code: (usize, usize),
+    nodes: u32,
+    frame: u32,
+    callees: usize,
+}
+
+impl Code<'_> {
+    /// Compiles an expression as if it stood at the node, and gives its type. `ty` may be [`Ty::UNKNOWN`].
+    /// It can be probed wherever the variables in it have values.
+    pub fn add_expr(&mut self, routine: RoutineId, at: NodeId, text: &str, ty: &Ty) -> Option<(ExprId, Ty)> {
+        let sizes = self.sizes(routine)?;
+        let mut count = sizes.nodes;
+        let expr = parser::parse_expr(text, &mut count)?;
+        let checked = &mut self.routines[routine.0 as usize].as_mut()?.checked;
+        if !checked.add_expr(&self.world, (routine, at), &expr, ty, count) {
+            self.restore(routine, sizes);
+            return None;
+        }
+        let ty = checked.ty(expr.id).clone();
+        Some((self.compile_in(routine, |compiler| compiler.expr(&expr))?, ty))
+    }
+
+    /// Puts other text in an expression's place. `None` if it does not parse or has another type.
+    pub fn replace_expr(&mut self, routine: RoutineId, node: NodeId, text: &str) -> Option<Patch> {
+        let (sizes, compiled) = (self.sizes(routine)?, self.routine(routine)?);
+        let (old, ty) = (*compiled.expr_at.get(&node)?, compiled.checked.ty(node).clone());
+        let (new, _) = self.add_expr(routine, node, text, &ty)?;
+        let replaced = Replaced::Expr(old, std::mem::replace(&mut self.exprs[old.0 as usize].0, Op::Same(new)));
+        Some(Patch { routine, sizes, replaced })
+    }
+
+    /// Puts any number of statements in the place of a statement, or of a block's contents.
+    /// They may declare again the variables that the statement `declared`.
+    pub fn replace_stmt(
+        &mut self,
+        routine: RoutineId,
+        node: NodeId,
+        text: &str,
+        declared: &[Variable],
+    ) -> Option<Patch> {
+        let (sizes, old) = (self.sizes(routine)?, *self.routine(routine)?.stmt_at.get(&node)?);
+        let mut count = sizes.nodes;
+        let stmts = parser::parse_stmts(text, &mut count)?;
+        let checked = &mut self.routines[routine.0 as usize].as_mut()?.checked;
+        if !checked.add_stmts(&self.world, (routine, node), &stmts, declared, count) {
+            self.restore(routine, sizes);
+            return None;
+        }
+        let new = self.compile_in(routine, |compiler| compiler.stmts(node, &stmts))?;
+        let replaced = Replaced::Stmt(old, std::mem::replace(&mut self.stmts[old.0 as usize].0, Action::Same(new)));
+        Some(Patch { routine, sizes, replaced })
+    }
+
+    pub fn undo(&mut self, patch: Patch) {
+        match patch.replaced {
+            Replaced::Expr(id, op) => self.exprs[id.0 as usize].0 = op,
+            Replaced::Stmt(id, action) => self.stmts[id.0 as usize].0 = action,
+        }
+        self.restore(patch.routine, patch.sizes);
+    }
+
+    fn sizes(&self, id: RoutineId) -> Option<Sizes> {
+        let routine = self.routine(id).filter(|routine| routine.obstacle.is_none())?;
+        Some(Sizes {
+            code: self.size(),
+            nodes: routine.checked.node_count(),
+            frame: routine.frame_size,
+            callees: routine.callees.len(),
+        })
+    }
+
+    fn restore(&mut self, id: RoutineId, sizes: Sizes) {
+        self.exprs.truncate(sizes.code.0);
+        self.slots_read.truncate(sizes.code.0);
+        self.stmts.truncate(sizes.code.1);
+        let Some(routine) = &mut self.routines[id.0 as usize] else { return };
+        for node in (sizes.nodes..routine.checked.node_count()).map(NodeId) {
+            routine.slots.remove(&node);
+            routine.expr_at.remove(&node);
+            routine.stmt_at.remove(&node);
+        }
+        routine.checked.truncate(sizes.nodes);
+        routine.callees.truncate(sizes.callees);
+        routine.frame_size = sizes.frame;
+    }
+}

@@ -1,0 +1,5 @@
+//! model
+
+use super::Kind;
+
+pub const KINDS: &[&dyn Kind] = &[];

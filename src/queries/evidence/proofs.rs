@@ -1,0 +1,5 @@
+//! proofs
+
+use super::Kind;
+
+pub const KINDS: &[&dyn Kind] = &[];

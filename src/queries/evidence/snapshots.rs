@@ -1,0 +1,5 @@
+//! snapshots
+
+use super::Kind;
+
+pub const KINDS: &[&dyn Kind] = &[];
