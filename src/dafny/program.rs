@@ -113,6 +113,7 @@ pub struct Program {
     members: Vec<Member>,
     by_id: FxHashMap<MemberId, usize>,
     by_name: FxHashMap<Box<[u8]>, Vec<usize>>,
+    type_names: BTreeSet<Box<[u8]>>,
     /// All tokens outside members: modules, imports, types and fields.
     context: Summary,
 }
@@ -121,8 +122,8 @@ impl Program {
     /// The root file comes first.
     pub fn new(files: Vec<Arc<SourceFile>>) -> Program {
         let context = Summary::of(std::iter::empty());
-        let (by_id, by_name) = Default::default();
-        let mut program = Program { files: files.clone(), members: Vec::new(), by_id, by_name, context };
+        let (by_id, by_name, type_names) = Default::default();
+        let mut program = Program { files: files.clone(), members: Vec::new(), by_id, by_name, type_names, context };
         let mut outside = Vec::new();
         for (id, file) in (0..).map(FileId).zip(&files) {
             let first = program.members.len();
@@ -146,6 +147,9 @@ impl Program {
                     self.add_decls(file, &module.decls, &path, false);
                 }
                 Decl::Type(ty) => {
+                    self.type_names.extend(
+                        [ty.name.text.clone(), format!("{}?", ty.name.text)].map(|name| name.as_bytes().into()),
+                    );
                     if let Some(constraint) = &ty.constraint {
                         self.add_member(file, constraint, prefix, false);
                     }
@@ -227,15 +231,30 @@ impl Program {
     }
 
     /// Changes whenever a run of the member can: as [`Program::proof_key`], and with its callees' bodies.
+    /// If its inputs may hold objects, the members of types count too, since they build those objects.
     pub fn run_key(&self, id: MemberId) -> Key {
-        self.closure(id, &|_| true).0
+        let takes_objects = self
+            .member(id)
+            .is_some_and(|member| member.in_type || !member.interface.words.is_disjoint(&self.type_names));
+        let builders =
+            self.members.iter().filter(|member| takes_objects && member.in_type && member.decl.block().is_some());
+        self.closure_with(id, builders.map(|member| &member.whole).collect(), &|_| true).0
     }
 
     /// Hashes all that a member mentions by name, transitively, and lists the members so mentioned.
     fn closure(&self, id: MemberId, with_body: &dyn Fn(&Member) -> bool) -> (Key, BTreeSet<MemberId>) {
+        self.closure_with(id, Vec::new(), with_body)
+    }
+
+    fn closure_with<'a>(
+        &'a self,
+        id: MemberId,
+        mut pending: Vec<&'a Summary>,
+        with_body: &dyn Fn(&Member) -> bool,
+    ) -> (Key, BTreeSet<MemberId>) {
         let mut hasher = blake3::Hasher::new();
         hasher.update(&id.0.to_le_bytes()).update(&self.context.hash);
-        let mut pending: Vec<&Summary> = self.member(id).map(|member| &member.whole).into_iter().collect();
+        pending.extend(self.member(id).map(|member| &member.whole));
         // A type's constraint matters wherever a field or constructor has that type.
         let constraints = self.members.iter().filter(|member| member.decl.kind == MemberKind::Constraint);
         pending.extend(constraints.map(|member| &member.whole));

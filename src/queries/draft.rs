@@ -6,9 +6,12 @@ use std::sync::Arc;
 use super::Error;
 use super::database::{Db, File};
 use super::evidence::Gathered;
-use super::report::{Diagnosis, Failure, Location, Report, Runs, SCHEMA, Source, Suspect, Verdict};
+use super::report::{
+    Diagnosis, Edit, Failure, Fix, FixKind, FixStatus, Location, Report, Runs, SCHEMA, Source, Suspect, Verdict,
+};
 use crate::dafny::syntax::ast::Body;
 use crate::dafny::{FileId, Member, MemberId, NodeKind, Place, Program, Span};
+use crate::evidence::change::{self, Change};
 use crate::ranking::{self, RankedLine, RankedNode};
 
 /// A file that is not Dafny has a syntax error on every line.
@@ -95,6 +98,36 @@ impl<'a> Draft<'a> {
             input: None,
             choices: Vec::new(),
         })
+    }
+
+    /// Adds a fix to the ranked line of `place`, after the fixes there that are as sure.
+    pub fn offer(
+        &mut self,
+        place: Place,
+        kind: FixKind,
+        status: FixStatus,
+        mended: &[MemberId],
+        changes: &[Change],
+        warnings: Vec<String>,
+    ) {
+        let (Some(at), Some(edits)) = (self.locate(place), change::edits(self.program, changes)) else { return };
+        let edit = |(file, edit): (FileId, crate::dafny::edit::Edit)| Edit {
+            file: self.program.file(file).path.display().to_string(),
+            start: edit.span.start,
+            end: edit.span.end,
+            text: edit.text,
+        };
+        let failures =
+            mended.iter().filter_map(|member| self.failures.get(member)).map(|&index| index as u32 + 1).collect();
+        let fix = Fix { kind, status, failures, edits: edits.into_iter().map(edit).collect(), warnings };
+        let mut lines = self.report.ranking.iter_mut();
+        if let Some(suspect) =
+            lines.find(|suspect| suspect.location.line == at.line && suspect.location.file == at.file)
+            && suspect.fixes.iter().all(|known| known.edits != fix.edits)
+        {
+            suspect.fixes.push(fix);
+            suspect.fixes.sort_by_key(|fix| fix.status != FixStatus::Verified);
+        }
     }
 
     /// Where a node is; for a statement with a body, where its head is.

@@ -42,6 +42,9 @@ pub fn problem(db: &dyn Db, root: File, technique: Technique) -> Result<Problem,
         involved.extend(reached.iter().chain([&member]).copied());
         failing.push((member, reached.as_slice()));
     }
+    for kind in gathered.kinds().filter(|kind| technique.uses(kind.name())) {
+        involved.extend(kind.mentions(db, root)?);
+    }
     let ids = Ids::new(program.members().iter().filter(|member| involved.contains(&member.id)));
     let mut out = FactWriter::new(program, technique.rules(), &ids);
     facts::source::write(&mut out, &failing);

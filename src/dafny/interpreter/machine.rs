@@ -199,6 +199,18 @@ impl<'m> Machine<'m> {
         self.stack.get(self.frame.base + slot as usize).unwrap_or(&Value::Unset)
     }
 
+    /// Lets a watcher put another value in a variable of the current frame.
+    pub fn overwrite(&mut self, slot: Slot, value: Value) {
+        if let Some(held) = self.stack.get_mut(self.frame.base + slot as usize) {
+            *held = value;
+        }
+    }
+
+    /// Lets a watcher end the run at its next loop or call, as if the budget were spent.
+    pub fn abandon(&mut self) {
+        self.steps_left = 0;
+    }
+
     pub fn location(&self, slot: Slot) -> Location {
         Location::Slot(self.frame.base + slot as usize)
     }

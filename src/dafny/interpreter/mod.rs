@@ -15,7 +15,7 @@ mod execute;
 mod heap;
 mod loops;
 mod machine;
-mod numbers;
+pub mod numbers;
 mod outcome;
 mod patch;
 mod search;

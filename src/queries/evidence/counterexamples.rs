@@ -25,6 +25,18 @@ pub(super) fn unverified(db: &dyn Db, root: File) -> Result<Vec<MemberResult>, E
     Ok(verification(db, root).as_ref()?.unverified().cloned().collect())
 }
 
+/// As [`unverified`], for evidence that can do without Dafny: `None` if it is ruled out or was not found.
+pub fn verdicts(db: &dyn Db, root: File) -> Result<Option<&[MemberResult]>, Error> {
+    let options = &db.context().options;
+    if options.tools == ToolUse::Never {
+        return Ok(None);
+    }
+    match unverified(db, root) {
+        Err(Error::ToolMissing(_)) if options.dafny.is_none() => Ok(None),
+        result => Ok(Some(result.as_ref()?)),
+    }
+}
+
 impl Kind for Counterexamples {
     fn name(&self) -> &'static str {
         VERIFIER

@@ -8,6 +8,7 @@ mod layout;
 mod model;
 mod paths;
 mod proofs;
+pub(super) mod runs;
 mod snapshots;
 pub(super) mod solver;
 
@@ -22,12 +23,15 @@ pub const SOURCE: &str = "source";
 
 /// Kinds describe themselves in this order, so a later one can refine what an earlier one put in the report.
 pub static KINDS: std::sync::LazyLock<Vec<&dyn Kind>> = std::sync::LazyLock::new(|| {
-    let first: &[&dyn Kind] = &[&layout::Layout, &counterexamples::Counterexamples, &paths::Paths];
+    let first: &[&dyn Kind] = &[&layout::Layout, &counterexamples::Counterexamples, &paths::Paths, &runs::Runs];
     [first, snapshots::KINDS, proofs::KINDS, model::KINDS].concat()
 });
 
-/// These find the failing members for rules that read no evidence of their own about that.
-const DEFAULT_FINDERS: &[&str] = &[VERIFIER];
+/// These find the failing members, unless the rules read Dafny's counterexamples alone.
+const DEFAULT_FINDERS: &[&str] = &[VERIFIER, RUNS];
+
+/// The kind that holds the outcomes of tests.
+pub const RUNS: &str = "runs";
 
 /// The kind that holds Dafny's verdict.
 pub const VERIFIER: &str = "counterexamples";
@@ -55,6 +59,11 @@ pub trait Kind: Sync {
     /// Gathers the evidence, and names the members that it finds at fault.
     fn gather(&self, db: &dyn Db, root: File) -> Result<Vec<MemberId>, Error>;
 
+    /// Members that its facts name although they may neither fail nor be reached by one that does.
+    fn mentions(&self, _db: &dyn Db, _root: File) -> Result<Vec<MemberId>, Error> {
+        Ok(Vec::new())
+    }
+
     fn write_facts(&self, db: &dyn Db, root: File, out: &mut FactWriter) -> Result<(), Error>;
 
     /// Adds to the report what no rule decides, such as obligations, inputs, fixes and notes.
@@ -79,7 +88,7 @@ pub fn wanted_by(technique: &Technique) -> Vec<Wanted> {
             names.extend(kind.builds_on());
         }
     }
-    let defaults = if names.iter().any(|name| DEFAULT_FINDERS.contains(name)) { &[] } else { DEFAULT_FINDERS };
+    let defaults = if names.contains(&VERIFIER) { &[] } else { DEFAULT_FINDERS };
     let want = |&kind: &&'static dyn Kind| {
         let is_default = defaults.contains(&kind.name());
         let optional = is_default || technique.builds_on_auto();

@@ -1,0 +1,221 @@
+//! The `runs` evidence: each member's tests, run natively. Other native evidence starts from the same suites.
+
+use serde::Serialize;
+
+use super::{Kind, RUNS, counterexamples, solver};
+use crate::dafny::interpreter::{Check, Violation};
+use crate::dafny::{FileId, MemberId, NodeId, NodeKind, Place};
+use crate::evidence::runs::{Summary, is_testable};
+use crate::evidence::suite::{Recipe, Suite};
+use crate::evidence::verifier::{MemberResult, Verdict};
+use crate::queries::database::{Db, File};
+use crate::queries::draft::Draft;
+use crate::queries::report::{self, Bindings, Choice, Diagnosis, NotRun, Obligation};
+use crate::queries::{Error, source, views};
+use crate::ranking::facts::{self, FactWriter};
+use crate::tools::cache::{Key, Record};
+
+/// Where Dafny fails and the first search finds no bug, a longer one is worth its time.
+const SECOND_EFFORT: f64 = 4.0;
+
+pub struct Runs;
+
+/// The members to run: those that Dafny does not verify, or without Dafny all that have code.
+#[salsa::tracked]
+fn subjects(db: &dyn Db, root: File) -> Result<Vec<MemberId>, Error> {
+    if let Some(unverified) = counterexamples::verdicts(db, root)? {
+        return Ok(unverified.iter().map(|result| result.member).collect());
+    }
+    let members = source::program(db, root)?.members().iter();
+    Ok(members.filter(|member| member.file == FileId::ROOT && is_testable(member)).map(|member| member.id).collect())
+}
+
+/// The members that Dafny does not verify, or without Dafny those that a run breaks.
+#[salsa::tracked]
+pub fn failing(db: &dyn Db, root: File) -> Result<Vec<MemberId>, Error> {
+    let is_verified = counterexamples::verdicts(db, root)?.is_some();
+    let mut failing = Vec::new();
+    for &member in subjects(db, root).as_ref()? {
+        if summary(db, root, member).as_ref()?.failed > 0 || is_verified {
+            failing.push(member);
+        }
+    }
+    Ok(failing)
+}
+
+/// The entry states of the member's counterexamples; `None` without Dafny.
+#[salsa::tracked]
+fn counterexample_inputs(db: &dyn Db, root: File, member: MemberId) -> Result<Option<Vec<String>>, Error> {
+    let result = verdict(db, root, member)?;
+    Ok(result.map(|result| result.obligations.iter().filter_map(|error| error.initial_state.clone()).collect()))
+}
+
+pub fn verdict(db: &dyn Db, root: File, member: MemberId) -> Result<Option<&MemberResult>, Error> {
+    Ok(counterexamples::verdicts(db, root)?.and_then(|all| all.iter().find(|result| result.member == member)))
+}
+
+#[salsa::tracked]
+pub fn recipe(db: &dyn Db, root: File, member: MemberId) -> Result<Recipe, Error> {
+    let options = &db.context().options;
+    let examples = if options.solver.is_some() { solver::examples(db, root, member)? } else { Vec::new() };
+    let first = Recipe { member, seed: options.seed, effort: options.effort, options: options.interpreter(), examples };
+    match counterexample_inputs(db, root, member).as_ref()? {
+        Some(states) if !stored(db, root, &first, &(), |suite| Summary::of(suite))?.is_bug() => Ok(Recipe {
+            effort: first.effort * SECOND_EFFORT,
+            examples: [&first.examples[..], states].concat(),
+            ..first
+        }),
+        _ => Ok(first),
+    }
+}
+
+#[salsa::tracked]
+pub fn summary(db: &dyn Db, root: File, member: MemberId) -> Result<Summary, Error> {
+    derived(db, root, member, &(), |suite| Summary::of(suite))
+}
+
+/// Evidence that is computed from the member's suite and from what `extra_key` stands for, through the disk cache.
+pub fn derived<R: Record>(
+    db: &dyn Db,
+    root: File,
+    member: MemberId,
+    extra_key: &impl Serialize,
+    compute: impl FnOnce(&mut Suite) -> R,
+) -> Result<R, Error> {
+    stored(db, root, recipe(db, root, member).as_ref()?, extra_key, compute)
+}
+
+fn stored<R: Record>(
+    db: &dyn Db,
+    root: File,
+    recipe: &Recipe,
+    extra_key: &impl Serialize,
+    compute: impl FnOnce(&mut Suite) -> R,
+) -> Result<R, Error> {
+    let (program, cache) = (views::run_view(db, root, recipe.member)?, &db.context().cache);
+    let key = Key::of(&(recipe.key(&program), extra_key));
+    if let Some(record) = cache.get(key) {
+        return Ok(record);
+    }
+    let record = compute(&mut Suite::generate(&program, recipe).ok_or(Error::Cancelled)?);
+    cache.put(key, &record);
+    Ok(record)
+}
+
+impl Kind for Runs {
+    fn name(&self) -> &'static str {
+        RUNS
+    }
+
+    fn gather(&self, db: &dyn Db, root: File) -> Result<Vec<MemberId>, Error> {
+        failing(db, root).clone()
+    }
+
+    fn write_facts(&self, db: &dyn Db, root: File, out: &mut FactWriter) -> Result<(), Error> {
+        for &member in failing(db, root).as_ref()? {
+            facts::runs::write(out, member, summary(db, root, member).as_ref()?);
+        }
+        Ok(())
+    }
+
+    fn describe(&self, db: &dyn Db, root: File, draft: &mut Draft) -> Result<(), Error> {
+        for &member in subjects(db, root).as_ref()? {
+            let summary = summary(db, root, member).as_ref()?;
+            draft.report.runs.passed += u64::from(summary.passed);
+            draft.report.runs.failed += u64::from(summary.failed);
+            let obstacle =
+                summary.obstacle.as_ref().map(|obstacle| match obstacle.at.and_then(|at| draft.locate(at)) {
+                    Some(at) => format!("{} (line {})", obstacle.reason, at.line),
+                    None => obstacle.reason.clone(),
+                });
+            if let (Some(reason), 0, Some(member)) = (&obstacle, summary.failed, draft.program.member(member)) {
+                draft.report.not_run.push(NotRun { member: member.name.clone(), reason: reason.clone() });
+            }
+            describe_failure(draft, member, summary, verdict(db, root, member)?, obstacle);
+        }
+        Ok(())
+    }
+}
+
+fn describe_failure(
+    draft: &mut Draft,
+    member: MemberId,
+    summary: &Summary,
+    dafny: Option<&MemberResult>,
+    obstacle: Option<String>,
+) {
+    let witness = summary.witnesses.first();
+    let mut violations: Vec<&Violation> = witness.iter().flat_map(|witness| &witness.violations).collect();
+    violations.sort_by_key(|violation| violation.is_hint);
+    let mut obligations: Vec<Obligation> =
+        violations.iter().take(2).filter_map(|violation| obligation(draft, violation)).collect();
+    let choose = |(place, value): &(Place, String)| {
+        Some(Choice { location: draft.locate(*place)?, name: text(draft, *place)?, value: value.clone() })
+    };
+    let choices = witness.iter().flat_map(|witness| &witness.choices).filter_map(choose).collect();
+    let is_undecided = dafny.is_some_and(|result| is_undecided(draft, summary, result));
+    let Some(failure) = draft.failure(member) else { return };
+    failure.runs = report::Runs { passed: summary.passed.into(), failed: summary.failed.into() };
+    failure
+        .obligations
+        .retain(|unproved| obligations.iter().all(|broken| broken.location.line != unproved.location.line));
+    obligations.append(&mut failure.obligations);
+    (failure.obligations, failure.choices) = (obligations, choices);
+    failure.input = witness.map(|witness| Bindings(witness.input.clone()));
+    (failure.diagnosis, failure.detail) = match obstacle {
+        _ if summary.is_bug() => (Diagnosis::Bug, None),
+        _ if witness.is_some() => {
+            (Diagnosis::WrongHint, Some("either this hint or the code that it describes is wrong".into()))
+        }
+        _ if dafny.is_some_and(|result| result.verdict == Verdict::TimedOut) => (Diagnosis::Timeout, obstacle),
+        Some(reason) => (Diagnosis::Unknown, Some(format!("it could not be run well enough: {reason}"))),
+        None if is_undecided => {
+            (Diagnosis::Unknown, Some("runs cannot decide the conditions that Dafny fails on".into()))
+        }
+        None => (Diagnosis::ProofGap, Some("the code is likely right, and the proof lacks a hint".into())),
+    };
+}
+
+/// Whether the runs say nothing about any of Dafny's errors.
+fn is_undecided(draft: &Draft, summary: &Summary, result: &MemberResult) -> bool {
+    let span = |place| draft.program.locate(place).map(|(_, span)| span);
+    result.obligations.iter().all(|error| {
+        let mut places = error.related.iter().map(|related| related.at.place).chain([error.at.place]);
+        let covers = |open: &Place, place: Place| {
+            open.member == place.member && span(*open).zip(span(place)).is_some_and(|(a, b)| a.covers(b))
+        };
+        places.any(|place| summary.undecided.iter().any(|open| covers(open, place)))
+    })
+}
+
+/// An obligation is where its condition is, except that a precondition is where the call is.
+fn obligation(draft: &Draft, violation: &Violation) -> Option<Obligation> {
+    let is_condition = violation.check != Check::Unassigned;
+    let conjunct = violation.conjunct.filter(|place| place.node != NodeId::MEMBER);
+    let place = conjunct.filter(|_| is_condition && violation.check != Check::Precondition).unwrap_or(violation.at);
+    let mut values: Vec<(String, String)> = Vec::new();
+    for (name, value) in
+        violation.values.iter().filter_map(|(place, value)| Some((text(draft, *place)?, value.clone())))
+    {
+        if name != value && values.iter().all(|(known, _)| *known != name) {
+            values.push((name, value));
+        }
+    }
+    let subject = text(draft, conjunct.unwrap_or(violation.at)).filter(|_| !is_condition || conjunct.is_none());
+    Some(Obligation {
+        kind: facts::runs::kind(violation.check).to_owned(),
+        location: draft.locate(place)?,
+        message: subject
+            .map_or(violation.check.describe().into(), |text| format!("{}: `{text}`", violation.check.describe())),
+        conjunct: conjunct.filter(|_| is_condition).and_then(|place| text(draft, place)),
+        values: Bindings(values),
+    })
+}
+
+/// An expression or variable as written, or the head of a statement.
+fn text(draft: &Draft, place: Place) -> Option<String> {
+    let member = draft.program.member(place.member)?;
+    let at =
+        draft.locate(place).filter(|_| member.node(place.node).is_some_and(|node| node.kind != NodeKind::Close))?;
+    Some(draft.program.file(member.file).compact_text(crate::dafny::Span::new(at.start, at.end)))
+}
