@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::queries::{Error, Options, Technique, ToolUse};
+use crate::tools::model::{Sampling, Settings};
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct TechniqueArgs {
@@ -70,6 +71,49 @@ pub struct AnalysisArgs {
     /// Options for `dafny verify`
     #[arg(last = true, value_name = "DAFNY-OPTIONS")]
     pub dafny_options: Vec<String>,
+    #[command(flatten)]
+    pub model: ModelArgs,
+}
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Language model (only for the llm techniques)")]
+pub struct ModelArgs {
+    /// An OpenAI-compatible endpoint, to which the source is sent; its key is read from FAULTLINE_MODEL_KEY
+    #[arg(long, value_name = "URL", requires = "model")]
+    model_url: Option<String>,
+    /// The model's name at the endpoint, under which its answers are cached
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// The sampling temperature
+    #[arg(long, value_name = "T", default_value_t = Sampling::default().temperature, hide_short_help = true)]
+    #[arg(value_parser = |text: &str| number_up_to(text, 2.0))]
+    temperature: f64,
+    /// Sample from the likeliest tokens that add up to this probability
+    #[arg(long, value_name = "P", default_value_t = Sampling::default().top_p, hide_short_help = true)]
+    #[arg(value_parser = |text: &str| number_up_to(text, 1.0))]
+    top_p: f64,
+    /// Sample from this many tokens; 0 leaves the setting out
+    #[arg(long, value_name = "N", default_value_t = Sampling::default().top_k, hide_short_help = true)]
+    top_k: u32,
+    /// The longest answer; 0 leaves the setting out
+    #[arg(long, value_name = "N", default_value_t = Sampling::default().max_tokens, hide_short_help = true)]
+    max_tokens: u32,
+    /// Give up on a request after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = Settings::default().timeout.as_secs(), hide_short_help = true)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    model_timeout: u64,
+}
+
+impl ModelArgs {
+    fn settings(&self) -> Settings {
+        let ModelArgs { temperature, top_p, top_k, max_tokens, .. } = *self;
+        Settings {
+            url: self.model_url.clone(),
+            name: self.model.clone(),
+            sampling: Sampling { temperature, top_p, top_k, max_tokens },
+            timeout: Duration::from_secs(self.model_timeout),
+        }
+    }
 }
 
 impl AnalysisArgs {
@@ -95,6 +139,7 @@ impl AnalysisArgs {
             function_syntax: self.function_syntax,
             solver: self.solver.clone(),
             daikon: self.daikon.clone(),
+            model: self.model.settings(),
             ..Options::default()
         }
     }
@@ -102,6 +147,10 @@ impl AnalysisArgs {
 
 fn positive(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|n: &f64| n.is_finite() && *n > 0.0).ok_or("expected a positive number, such as 0.5 or 10")
+}
+
+fn number_up_to(text: &str, most: f64) -> Result<f64, String> {
+    text.parse().ok().filter(|n| (0.0..=most).contains(n)).ok_or_else(|| format!("expected a number from 0 to {most}"))
 }
 
 fn parameter(text: &str) -> Result<(String, String), &'static str> {

@@ -45,9 +45,12 @@ impl Analysis {
         self.ask(path, |db, root| draft::report(db, root, "none", &evidence::gather(db, root, &wanted)?, &[]))
     }
 
-    /// Stores every kind of evidence that can be had for a file, so that any rules can rank it offline.
+    /// Stores every kind of evidence that can be had for a file, so that any rules can rank it offline. A model is
+    /// asked only if the options name one.
     pub fn gather(&self, path: &Path) -> Result<(), Error> {
-        let wanted: Vec<_> = KINDS.iter().map(|&kind| Wanted { kind, optional: true }).collect();
+        let has_model = self.context().options.model.name.is_some();
+        let kinds = KINDS.iter().filter(|kind| has_model || !kind.name().starts_with("model"));
+        let wanted: Vec<_> = kinds.map(|&kind| Wanted { kind, optional: true }).collect();
         self.ask(path, |db, root| {
             source::program(db, root)?;
             evidence::gather(db, root, &wanted).map(drop)

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use crate::dafny::Dialect;
+use crate::tools::model;
 
 /// All but the technique, of which one analysis can be asked for several.
 ///
@@ -39,6 +40,8 @@ pub struct Options {
     pub solver: Option<PathBuf>,
     /// Daikon's jar, to infer invariants in place of the embedded engine.
     pub daikon: Option<PathBuf>,
+    /// The language model for the techniques that ask one.
+    pub model: model::Settings,
     /// Spends more runs of Dafny on getting fixes verified, as `faultline fix` does.
     pub fixing: bool,
     /// Confines fixes to these members or `FILE:FIRST-LAST` ranges of lines; if there are none, to the file itself.
@@ -73,6 +76,7 @@ impl Default for Options {
             function_syntax: None,
             solver: None,
             daikon: None,
+            model: model::Settings::default(),
             fixing: false,
             edit_only: Vec::new(),
         }
