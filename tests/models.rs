@@ -155,6 +155,16 @@ fn the_hybrid_prefers_the_models_lines_on_failing_paths_and_goes_on_as_cntm() {
 }
 
 #[test]
+fn without_dafny_a_failing_run_is_enough_and_the_model_may_blame_any_member() {
+    let (workspace, endpoint) = (Workspace::new(), Endpoint::saying(&["[2, 1]"]));
+    workspace.write("two.dfy", "method Bad() returns (y: int) ensures y == 1 { y := 2; }\nmethod Good() {}\n");
+    let mut command = workspace.command(&format!("two.dfy --technique llm --model tiny --model-url {}", endpoint.url));
+    let stdout = String::from_utf8(command.env("PATH", "").output().unwrap().stdout).unwrap();
+    assert!(stdout.contains("1. two.dfy:2") && stdout.contains("2. two.dfy:1"), "{stdout}");
+    assert!(!endpoint.requests()[0].head.contains("authorization"));
+}
+
+#[test]
 fn answers_are_cached_without_the_key_and_replayed_offline() {
     let (workspace, endpoint) = (Workspace::new(), Endpoint::saying(&[&format!("{KEY} [5]"), "[6]"]));
     let replay = format!("{LARGEST} --technique llm --offline --model tiny");

@@ -2,5 +2,7 @@
 
 pub mod command_line;
 pub mod evaluation;
+mod live;
+mod lsp;
 pub mod options;
 pub mod render;

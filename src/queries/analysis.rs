@@ -101,6 +101,11 @@ impl Analysis {
         self.database_mut().forget_tool_failures();
     }
 
+    /// Cancels the questions of all clones, as an edit does, and waits until the clones are dropped.
+    pub fn cancel(&mut self) {
+        salsa::Database::trigger_cancellation(self.database_mut());
+    }
+
     pub(super) fn ask<T: Send>(
         &self,
         path: &Path,

@@ -7,8 +7,10 @@ mod explain;
 mod facts;
 mod fix;
 mod locate;
+mod lsp;
 mod rules;
 mod tests;
+mod watch;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -49,6 +51,10 @@ enum Command {
     Fix(fix::Args),
     /// Write failing inputs as `{:test}` methods for `dafny test`
     Tests(tests::Args),
+    /// Show the report again whenever a file is saved
+    Watch(watch::Args),
+    /// Serve an editor over the Language Server Protocol
+    Lsp(lsp::Args),
     /// Show how the rules derive a line's rank
     Explain(explain::Args),
     /// Print the relations that the rules see and derive, as tab-separated values
@@ -80,6 +86,8 @@ enum Error {
     Analysis(#[from] queries::Error),
     #[error(transparent)]
     Evaluation(#[from] evaluation::Error),
+    #[error(transparent)]
+    Server(#[from] crate::front::lsp::Error),
     #[error("{0}")]
     Usage(String),
     #[error("cannot write the output: {0}")]
@@ -96,6 +104,8 @@ pub fn run() -> ExitCode {
         Command::Locate(args) => args.run(),
         Command::Fix(args) => args.run(),
         Command::Tests(args) => args.run(),
+        Command::Watch(args) => args.run(),
+        Command::Lsp(args) => args.run(),
         Command::Explain(args) => args.run(),
         Command::Facts(args) => args.run(),
         Command::Rules(args) => args.run(),
@@ -107,7 +117,7 @@ pub fn run() -> ExitCode {
         Error::Output(cause) if cause.kind() == io::ErrorKind::BrokenPipe => 0,
         Error::Analysis(cause) => fail(cause, cause.exit_code()),
         Error::Evaluation(cause) => fail(cause, cause.exit_code()),
-        Error::Usage(_) | Error::Output(_) => fail(&error, 2),
+        Error::Server(_) | Error::Usage(_) | Error::Output(_) => fail(&error, 2),
     }))
 }
 

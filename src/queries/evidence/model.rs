@@ -1,6 +1,6 @@
 //! The `model`, `model_errors` and `model_paths` evidence: a language model's answers to three questions.
 
-use super::{Kind, VERIFIER, counterexamples};
+use super::{Kind, VERIFIER, counterexamples, runs};
 use crate::dafny::{FileId, MemberId};
 use crate::evidence::model::{self, Hints, MAX_FILE_BYTES, Opinion};
 use crate::queries::database::{Context, Db, File, with_tools};
@@ -23,8 +23,12 @@ enum Shown {
 #[salsa::tracked]
 fn opinion(db: &dyn Db, root: File, shown: Shown) -> Result<Opinion, Error> {
     let program = source::program(db, root)?;
-    let errors = counterexamples::unverified(db, root).as_ref()?;
-    if errors.is_empty() {
+    let verdicts = counterexamples::verdicts(db, root)?;
+    let nothing_fails = match verdicts {
+        Some(unverified) => unverified.is_empty(),
+        None => runs::failing(db, root).as_ref()?.is_empty(),
+    };
+    if nothing_fails {
         return Ok(Opinion::default());
     }
     let file = program.file(FileId::ROOT);
@@ -33,6 +37,7 @@ fn opinion(db: &dyn Db, root: File, shown: Shown) -> Result<Opinion, Error> {
         return Err(Error::Input(format!("{path} is over {limit} MiB, too much for a model; use another technique")));
     }
     let ranking = if shown == Shown::ErrorsAndRanking { ranked_by_paths(db, root)? } else { Vec::new() };
+    let errors = verdicts.unwrap_or_default();
     let hints = if shown == Shown::Source { Hints::default() } else { Hints { errors, ranking: &ranking } };
     let answer = with_tools(db, |cancelled| client(db.context()).ask(&model::prompt(program, hints), cancelled))?;
     Ok(Opinion::of(program, &answer))
@@ -65,7 +70,8 @@ impl Kind for Shown {
 
     fn builds_on(&self) -> &'static [&'static str] {
         match self {
-            Shown::Source | Shown::Errors => &[VERIFIER],
+            Shown::Source => &[],
+            Shown::Errors => &[VERIFIER],
             Shown::ErrorsAndRanking => &[VERIFIER, "paths"],
         }
     }
@@ -82,6 +88,10 @@ impl Kind for Shown {
         self.check_available(db.context())?;
         opinion(db, root, *self).as_ref()?;
         Ok(Vec::new())
+    }
+
+    fn mentions(&self, db: &dyn Db, root: File) -> Result<Vec<MemberId>, Error> {
+        Ok(opinion(db, root, *self).as_ref()?.suspects.iter().map(|place| place.member).collect())
     }
 
     fn write_facts(&self, db: &dyn Db, root: File, out: &mut FactWriter) -> Result<(), Error> {

@@ -1,0 +1,66 @@
+//! The language server. It speaks of faults only, so it runs beside Dafny's own server.
+//!
+//! Requests are answered at once from the latest report; the analysis runs on the threads of `front::live`.
+
+mod actions;
+mod documents;
+mod findings;
+mod server;
+#[cfg(test)]
+mod tests;
+
+use std::io;
+use std::sync::mpsc;
+use std::thread;
+
+use lsp_server::Message;
+
+use crate::front::live::{Live, Update};
+use crate::queries::{self, Options, Technique};
+use server::Server;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Analysis(#[from] queries::Error),
+    #[error(
+        "cannot talk to the editor ({0}); `faultline lsp` is for a client of the Language Server Protocol to start"
+    )]
+    Connection(#[from] io::Error),
+}
+
+enum Event {
+    /// `None` at the end of the input.
+    Read(io::Result<Option<Message>>),
+    Analysed(Box<Update>),
+}
+
+/// Serves standard input and output. The exit code is 0 if the client asked for a shutdown first, and otherwise 1.
+pub fn serve(options: Options, technique: Technique, top: usize) -> Result<u8, Error> {
+    let (sender, events) = mpsc::channel();
+    let updates = sender.clone();
+    let live = Live::start(options, technique, move |update| drop(updates.send(Event::Analysed(Box::new(update)))))?;
+    thread::Builder::new().spawn(move || {
+        loop {
+            let read = Message::read(&mut io::stdin().lock());
+            let is_last = !matches!(read, Ok(Some(_)));
+            if sender.send(Event::Read(read)).is_err() || is_last {
+                break;
+            }
+        }
+    })?;
+    let mut server = Server::new(live, top);
+    for event in events {
+        match event {
+            Event::Analysed(update) => server.update(*update),
+            Event::Read(read) => match read? {
+                Some(Message::Request(request)) => server.answer(request),
+                Some(Message::Notification(notification)) if notification.method != "exit" => server.note(notification),
+                Some(Message::Response(_)) => {}
+                Some(Message::Notification(_)) | None => break,
+            },
+        }
+        server.outbox.drain(..).try_for_each(|message| message.write(&mut io::stdout().lock()))?;
+    }
+    Ok(u8::from(!server.is_shut_down()))
+}
