@@ -112,8 +112,11 @@ impl Search<'_> {
 
     fn distinct_terms(&mut self, integers: &[usize], collections: &[usize]) -> Vec<Column> {
         let mut leaders = Vec::new();
-        let indices: Vec<usize> =
-            integers.iter().copied().filter(|&variable| self.add_term(&mut leaders, Term::Variable(variable))).collect();
+        let indices: Vec<usize> = integers
+            .iter()
+            .copied()
+            .filter(|&variable| self.add_term(&mut leaders, Term::Variable(variable)))
+            .collect();
         for &of in collections {
             if self.add_term(&mut leaders, Term::Size(of)) && self.is_indexed(of) {
                 self.add_term(&mut leaders, Term::LastIndex(of));
@@ -255,8 +258,8 @@ impl Search<'_> {
         }
         for family in families {
             let invariant = family(elements);
-            let follows = !matches!(invariant, Invariant::Member(..))
-                && self.found.contains(&family(Elements::all(elements.of)));
+            let follows =
+                !matches!(invariant, Invariant::Member(..)) && self.found.contains(&family(Elements::all(elements.of)));
             if !follows {
                 self.found.push(invariant);
             }

@@ -140,6 +140,17 @@ impl Order {
         }
     }
 
+    pub fn negated(self) -> Order {
+        match self {
+            Order::Equal => Order::Different,
+            Order::Different => Order::Equal,
+            Order::Less => Order::AtLeast,
+            Order::AtLeast => Order::Less,
+            Order::Greater => Order::AtMost,
+            Order::AtMost => Order::Greater,
+        }
+    }
+
     pub fn symbol(self) -> &'static str {
         match self {
             Order::Equal => "==",

@@ -13,8 +13,9 @@ use crate::front::evaluation::metrics::{self, Ranked};
 use crate::front::evaluation::results::{Problem, Results, Row, Scored, Setup, Shard};
 use crate::front::evaluation::suite::{Case, Suite};
 use crate::front::evaluation::{Error, printable, workers};
-use crate::queries::{self, Analysis, Options, Report, Technique};
+use crate::queries::{self, Analysis, Options, Report, Technique, ToolUse};
 use crate::tools::cache::Cache;
+use crate::tools::daikon::Daikon;
 
 /// How many bad cases are named on stderr. The results name all.
 const REPORTED: usize = 20;
@@ -42,10 +43,12 @@ impl Batch<'_> {
             eprintln!("note: resuming; {} cases are done and {} are left", finished.len(), waiting.len());
         }
 
+        let daikon = self.daikon();
         let progress = workers::progress(waiting.len(), "cases");
         let failed = AtomicUsize::new(0);
         let mut cases = workers::map(&waiting, jobs, |&(index, (suite, case))| {
-            let scored = self.score(index, suite, case);
+            let mut scored = self.score(index, suite, case);
+            scored.tools.extend(daikon.clone());
             if let Some(journal) = &journal {
                 journal.record(&scored);
             }
@@ -69,6 +72,15 @@ impl Batch<'_> {
         cases.extend(finished.into_values());
         cases.sort_unstable_by_key(|scored| scored.index);
         Ok((Results { setup: self.setup, shard: self.shard, cases }, journal))
+    }
+
+    /// Daikon with its version, if a technique uses it. If it does not work, the cases say why.
+    fn daikon(&self) -> Option<String> {
+        let is_used = self.gather || self.techniques.iter().any(|technique| technique.uses("snapshots"));
+        let jar = self.options.daikon.as_ref().filter(|_| is_used && self.options.tools != ToolUse::Never)?;
+        let cache = Cache::new(self.options.cache.clone().unwrap_or_else(Cache::default_folder));
+        let daikon = Daikon { jar, cache: &cache, offline: self.options.tools == ToolUse::Offline };
+        Some(format!("Daikon {}", daikon.version(&|| false).ok()?))
     }
 
     fn journal(&self) -> Option<Journal> {
