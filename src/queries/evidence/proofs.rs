@@ -1,5 +1,212 @@
-//! proofs
+//! The `proofs` evidence: where the proof of a failing member gives out, and the hints that close it.
 
-use super::Kind;
+use super::{Kind, RUNS, counterexamples, runs};
+use crate::dafny::interpreter::{Event, Machine, Watcher};
+use crate::dafny::{MemberId, NodeId, NodeKind};
+use crate::evidence::proofs::{self, Findings, Hint, Proof, Search, Slowness};
+use crate::evidence::snapshots::invariants::{self, Samples};
+use crate::evidence::snapshots::state::{State, States};
+use crate::evidence::suite::Suite;
+use crate::evidence::verifier::{Verdict, Verifier, VerifyError};
+use crate::queries::database::{Db, File, with_tools};
+use crate::queries::draft::Draft;
+use crate::queries::report::{Diagnosis, FixKind, FixStatus};
+use crate::queries::{Error, views};
+use crate::ranking::facts::{self, FactWriter};
 
-pub const KINDS: &[&dyn Kind] = &[];
+pub const KINDS: &[&dyn Kind] = &[&Proofs];
+
+/// How many members of a file may each cost one more run of Dafny when nothing is to be fixed.
+const MAX_NARROWED: usize = 2;
+const MAX_LOOP_STATES: usize = 400;
+
+struct Proofs;
+
+#[salsa::tracked]
+fn findings(db: &dyn Db, root: File, member: MemberId, is_exhaustive: bool) -> Result<Findings, Error> {
+    let errors = runs::verdict(db, root, member)?.map_or(&[][..], |result| &result.obligations);
+    // Guesses draw on functions and lemmas that the member does not mention.
+    let program = views::token_view(db, root)?;
+    let is_bug = runs::summary(db, root, member).as_ref()?.is_bug();
+    let others: Vec<_> = program.members().iter().filter(|_| !is_bug).map(|other| program.run_key(other.id)).collect();
+    runs::derived(db, root, member, &(errors, others, is_exhaustive), |suite| {
+        let has_gap = !errors.is_empty() && suite.failing().next().is_none();
+        let inferred = if has_gap { inferred_invariants(suite) } else { Vec::new() };
+        Findings::of(suite, errors, &inferred, is_exhaustive)
+    })
+}
+
+/// Collects the states at the heads of the entry's loops.
+struct LoopStates(Vec<(NodeId, State, Samples)>);
+
+impl Watcher for LoopStates {
+    fn on(&mut self, machine: &mut Machine, event: Event) {
+        let (Event::LoopHead(stmt), 1) = (event, machine.depth()) else { return };
+        let head = machine.code.stmt_place(stmt).node;
+        for (_, state, samples) in self.0.iter_mut().filter(|it| it.0 == head && it.2.rows.len() < MAX_LOOP_STATES) {
+            samples.rows.push(state.observe(machine));
+        }
+    }
+}
+
+/// What the engine of the `snapshots` evidence infers for each loop, as Dafny text.
+fn inferred_invariants(suite: &mut Suite) -> Vec<(NodeId, Vec<String>)> {
+    let nodes = suite.code.world.signature(suite.routine).member.nodes();
+    let is_loop = |id: &NodeId| matches!(nodes[id.index()].kind, NodeKind::Stmt("while" | "for"));
+    let (mut states, mut watcher) = (States::default(), LoopStates(Vec::new()));
+    for (body, node) in (0..).map(NodeId).zip(nodes).filter(|(_, node)| node.kind == NodeKind::Block) {
+        let Some(head) = node.parent.filter(is_loop) else { continue };
+        let state = states.at(&mut suite.code, suite.routine, body);
+        watcher.0.push((head, state.clone(), Samples { variables: state.variables, rows: Vec::new() }));
+    }
+    for test in suite.passing().take(if watcher.0.is_empty() { 0 } else { MAX_LOOP_STATES / 4 }) {
+        suite.code.watch(suite.routine, &test.input, test.settings(), &mut watcher);
+    }
+    let texts = |samples: &Samples| invariants::infer(samples).iter().map(|it| it.text(&samples.variables)).collect();
+    watcher.0.iter().map(|(head, _, samples)| (*head, texts(samples))).collect()
+}
+
+/// Runs `work` with Dafny on one failing member.
+fn with_search<T>(
+    db: &dyn Db,
+    root: File,
+    failing: MemberId,
+    work: impl FnOnce(&Search) -> Result<T, VerifyError>,
+) -> Result<T, Error> {
+    let program = views::token_view(db, root)?;
+    with_tools(db, |cancelled| {
+        let verifier = Verifier::new(&db.context().dafny, cancelled);
+        work(&Search { verifier, program: &program, before: &verifier.verify(&program)?, failing })
+    })
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Narrowed {
+    unproved: Vec<(MemberId, Vec<Hint>)>,
+    slow: Vec<(MemberId, Slowness)>,
+}
+
+/// Only for members on which runs have nothing to say.
+#[salsa::tracked]
+fn narrowed(db: &dyn Db, root: File) -> Result<Narrowed, Error> {
+    let mut narrowed = Narrowed::default();
+    for result in counterexamples::verdicts(db, root)?.unwrap_or_default() {
+        let member = result.member;
+        if narrowed.unproved.len() + narrowed.slow.len() == MAX_NARROWED
+            || runs::summary(db, root, member).as_ref()?.failed > 0
+            || findings(db, root, member, false).as_ref()?.weak().next().is_some()
+        {
+            continue;
+        }
+        if result.verdict == Verdict::TimedOut {
+            narrowed.slow.push((member, with_search(db, root, member, proofs::slowness)?));
+        } else {
+            narrowed.unproved.push((member, with_search(db, root, member, proofs::unproved_parts)?));
+        }
+    }
+    Ok(narrowed)
+}
+
+#[salsa::tracked]
+fn verified(db: &dyn Db, root: File) -> Result<Vec<Proof>, Error> {
+    let mut found: Vec<Proof> = Vec::new();
+    let unverified = counterexamples::verdicts(db, root)?.filter(|_| db.context().options.fixing);
+    for member in unverified.unwrap_or_default().iter().map(|result| result.member) {
+        if found.iter().any(|proof| proof.mended.contains(&member))
+            || runs::summary(db, root, member).as_ref()?.is_bug()
+        {
+            continue;
+        }
+        let promising = findings(db, root, member, false).as_ref()?.promising();
+        let mut proof = with_search(db, root, member, |search| search.prove(promising))?;
+        if proof.is_none() {
+            let plans = findings(db, root, member, true).as_ref()?.last_resorts.clone();
+            proof = with_search(db, root, member, |search| search.prove(plans))?;
+        }
+        found.extend(proof);
+    }
+    Ok(found)
+}
+
+impl Kind for Proofs {
+    fn name(&self) -> &'static str {
+        "proofs"
+    }
+
+    fn builds_on(&self) -> &'static [&'static str] {
+        &[RUNS]
+    }
+
+    fn gather(&self, _db: &dyn Db, _root: File) -> Result<Vec<MemberId>, Error> {
+        Ok(Vec::new())
+    }
+
+    fn write_facts(&self, db: &dyn Db, root: File, out: &mut FactWriter) -> Result<(), Error> {
+        for &member in runs::failing(db, root).as_ref()? {
+            facts::proofs::write_findings(out, member, findings(db, root, member, false).as_ref()?);
+        }
+        let narrowed = narrowed(db, root).as_ref()?;
+        narrowed.unproved.iter().for_each(|(member, parts)| facts::proofs::write_unproved(out, *member, parts));
+        narrowed.slow.iter().for_each(|(member, slowness)| facts::proofs::write_slowness(out, *member, slowness));
+        verified(db, root).as_ref()?.iter().for_each(|proof| facts::proofs::write_proof(out, proof));
+        Ok(())
+    }
+
+    fn describe(&self, db: &dyn Db, root: File, draft: &mut Draft) -> Result<(), Error> {
+        // These come first, so that the same edits are not offered again as merely tested.
+        for proof in verified(db, root).as_ref()? {
+            offer(draft, &proof.plan, FixKind::Proof, FixStatus::Verified, &proof.mended);
+        }
+        for &member in runs::failing(db, root).as_ref()? {
+            describe_findings(draft, member, findings(db, root, member, false).as_ref()?);
+        }
+        for (member, slowness) in &narrowed(db, root).as_ref()?.slow {
+            describe_slowness(draft, *member, slowness);
+        }
+        Ok(())
+    }
+}
+
+fn offer(draft: &mut Draft, plan: &[Hint], kind: FixKind, status: FixStatus, mended: &[MemberId]) {
+    if let Some(first) = plan.first() {
+        draft.offer(first.at, kind, status, mended, &proofs::changes(plan), Vec::new());
+    }
+}
+
+fn describe_findings(draft: &mut Draft, member: MemberId, findings: &Findings) {
+    let closed = findings.weak().filter(|trial| trial.is_closed).filter_map(|trial| trial.plans.first());
+    for plan in closed.chain(findings.corrections.first()) {
+        offer(draft, plan, FixKind::Proof, FixStatus::Tested, &[member]);
+    }
+    if let Some(separator) = &findings.separator {
+        offer(draft, std::slice::from_ref(&separator.hint), FixKind::Contract, FixStatus::Tested, &[member]);
+    }
+    let weakest = findings.weak().max_by_key(|trial| (trial.is_closed, trial.harmful)).and_then(|trial| {
+        let owner = draft.program.member(trial.at.member)?;
+        Some(match trial.at.node == NodeId::MEMBER {
+            true => format!("the `ensures` of {} says too little", owner.name),
+            false => format!("the invariants of the loop on line {} say too little", draft.locate(trial.at)?.line),
+        })
+    });
+    let Some(failure) = draft.failure(member) else { return };
+    if let (Some(weakest), Diagnosis::ProofGap) = (weakest, failure.diagnosis) {
+        failure.detail = Some(format!("the code is likely right, but {weakest}"));
+    }
+    if findings.conflict.is_some() {
+        failure.detail = Some("the contract may be wrong: none of the results tried meets it on this input".into());
+    }
+}
+
+fn describe_slowness(draft: &mut Draft, member: MemberId, slowness: &Slowness) {
+    let lines = slowness.costly.iter().filter_map(|&place| draft.locate(place));
+    let mut said: Vec<String> =
+        lines.map(|at| format!("what line {} asks for is costly even on its own", at.line)).collect();
+    said.dedup();
+    said.extend(slowness.verifies_in_pieces.then(|| "it verifies with `{:isolate_assertions}`".into()));
+    said.extend(
+        slowness.is_brittle.then(|| "the proof is brittle, as other seeds of the solver change the verdict".into()),
+    );
+    if let Some(failure) = draft.failure(member).filter(|_| !said.is_empty()) {
+        failure.detail = Some(failure.detail.take().into_iter().chain(said).collect::<Vec<_>>().join("; "));
+    }
+}

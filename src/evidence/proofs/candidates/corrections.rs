@@ -1,0 +1,85 @@
+//! Small changes to a hint that runs refute.
+
+use crate::dafny::syntax::ast::BinaryOp::{self, *};
+use crate::evidence::proofs::term::{Shape, Term, distinct};
+
+/// `numbers` are the integer variables in scope.
+pub fn guess(hint: &Term, numbers: &[Term]) -> Vec<Term> {
+    // Another operator often only weakens the hint, so it comes later.
+    let near = [everywhere(hint, &shifted), everywhere(hint, &with_other_operator)].concat();
+    let renamed = everywhere(hint, &|part| if numbers.contains(part) { numbers.to_vec() } else { Vec::new() });
+    let shortened = everywhere(hint, &|part| match part.as_binary() {
+        Some((left, And, right)) => vec![left.clone(), right.clone()],
+        _ => Vec::new(),
+    });
+    distinct(near.into_iter().chain(renamed).chain(shortened)).into_iter().filter(|term| term != hint).collect()
+}
+
+/// The term with one part changed, for each part and each change.
+fn everywhere(term: &Term, changes: &dyn Fn(&Term) -> Vec<Term>) -> Vec<Term> {
+    let mut found = changes(term);
+    for (index, arg) in term.args.iter().enumerate() {
+        for changed in everywhere(arg, changes) {
+            let mut copy = term.clone();
+            copy.args[index] = changed;
+            found.push(copy);
+        }
+    }
+    found
+}
+
+fn with_other_operator(term: &Term) -> Vec<Term> {
+    let mut found = Vec::new();
+    match &term.head {
+        Shape::Binary(op) => {
+            found.extend(similar(*op).iter().map(|&op| Term::new(Shape::Binary(op), term.args.clone())))
+        }
+        Shape::Chain(ops) => {
+            for (index, &op) in ops.iter().enumerate() {
+                for &other in similar(op).iter().take(1) {
+                    let mut ops = ops.clone();
+                    ops[index] = other;
+                    found.push(Term::new(Shape::Chain(ops), term.args.clone()));
+                }
+            }
+        }
+        _ => {}
+    }
+    found
+}
+
+/// A bound, an index or an argument may be off by one. What is no integer fails to type-check.
+fn shifted(term: &Term) -> Vec<Term> {
+    let mut found = Vec::new();
+    let first = match term.head {
+        Shape::Binary(op) if op.is_comparison() => 0,
+        Shape::Chain(_) => 0,
+        Shape::Index | Shape::Slice { .. } | Shape::Call => 1,
+        _ => term.args.len(),
+    };
+    for (index, amount) in (first..term.args.len()).flat_map(|index| [(index, 1), (index, -1)]) {
+        let mut copy = term.clone();
+        copy.args[index] = term.args[index].plus(amount);
+        found.push(copy);
+    }
+    found.extend((term.head == Shape::Index).then(|| term.old()));
+    found
+}
+
+fn similar(op: BinaryOp) -> &'static [BinaryOp] {
+    match op {
+        Lt => &[Le, Gt, Ge],
+        Le => &[Lt, Ge],
+        Gt => &[Ge, Lt, Le],
+        Ge => &[Gt, Le],
+        Eq => &[Le, Ge, Ne],
+        Ne => &[Eq],
+        Add => &[Sub],
+        Sub => &[Add],
+        And => &[Implies, Or],
+        Iff => &[Implies],
+        In => &[NotIn],
+        NotIn => &[In],
+        _ => &[],
+    }
+}

@@ -1,0 +1,89 @@
+//! Asks Dafny where exactly a proof gives out: at which fact and in which branch, or at which costly assertion.
+
+use super::goals;
+use super::hint::{Hint, Plan};
+use super::search::Search;
+use super::subject::Subject;
+use super::term::{Term, distinct};
+use crate::dafny::syntax::ast::MemberKind;
+use crate::dafny::types::{Ty, World};
+use crate::dafny::{NodeId, Place};
+use crate::evidence::verifier::{ObligationKind, VariantVerdict, Variants, VerifyError};
+
+const MAX_ASSERTIONS: usize = 24;
+/// Besides Dafny's own.
+const SEEDS: [u32; 2] = [1, 2];
+
+/// What Dafny makes of a member that timed out, when it is asked in other ways.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Slowness {
+    /// The assertions that run out of resources even when each is proved on its own.
+    pub costly: Vec<Place>,
+    /// Whether it verifies when each assertion is proved on its own.
+    pub verifies_in_pieces: bool,
+    /// Whether it verifies with some of the solver's seeds and not with others.
+    pub is_brittle: bool,
+}
+
+/// The smallest facts that Dafny cannot prove, as assertions at the places where it cannot. Starts at most one process,
+/// and none where Dafny's own errors are as precise.
+pub fn unproved_parts(search: &Search) -> Result<Vec<Hint>, VerifyError> {
+    let world = World::new(search.program);
+    let (Some(routine), Some(result)) = (world.routine_of(search.failing), search.before.member(search.failing)) else {
+        return Ok(Vec::new());
+    };
+    let subject = Subject::new(&world, routine);
+    let mut plan = Plan::new();
+    for goal in goals::read(&subject, &result.obligations) {
+        // The counter of a `for` loop has not moved yet at the end of its body.
+        let is_usable = matches!(
+            goal.kind,
+            ObligationKind::Postcondition | ObligationKind::Assertion | ObligationKind::Precondition
+        );
+        let unfolded = subject.with_unfolded(&goal.facts);
+        let atoms = unfolded.iter().filter(|fact| subject.with_unfolded(std::slice::from_ref(fact)).len() == 1);
+        let atoms: Vec<Term> = distinct(atoms.flat_map(Term::links));
+        if is_usable
+            && subject.member.decl.kind != MemberKind::Function
+            && (goal.sites.len() > 1 || unfolded != goal.facts)
+        {
+            for &site in &goal.sites {
+                let meaningful = atoms.iter().filter(|atom| subject.ty(site.scope(&subject), atom) == Some(Ty::BOOL));
+                plan.extend(meaningful.map(|atom| site.hint(&subject, format!("assert {atom};"))));
+            }
+        }
+    }
+    let plan: Plan = distinct(plan).into_iter().take(MAX_ASSERTIONS).collect();
+    let unproved = search.judge(std::slice::from_ref(&plan))?.into_iter().flat_map(|judgement| judgement.unproved);
+    Ok(plan.into_iter().zip(unproved).filter(|(_, unproved)| *unproved).map(|(hint, _)| hint).collect())
+}
+
+/// Starts one process, in which each proof gets a few seconds' worth of resources.
+pub fn slowness(search: &Search) -> Result<Slowness, VerifyError> {
+    let named = search.program.member(search.failing).filter(|member| member.decl.name.text != "_ctor");
+    let Some(member) = named else { return Ok(Slowness::default()) };
+    let (file, span) = (search.program.file(member.file), member.decl.span);
+    let (head, rest) = file.slice(span).split_at((member.decl.name.span.start - span.start) as usize);
+    let seeded = SEEDS.map(|seed| format!("{{:random_seed {seed}}} "));
+    let attributes = ["{:isolate_assertions} ", ""].into_iter().chain(seeded.iter().map(String::as_str));
+    let texts: Vec<Vec<u8>> = attributes.map(|attribute| [head, attribute.as_bytes(), rest].concat()).collect();
+    let results = search
+        .verifier
+        .verify_variants(search.program, Variants { member, texts: &texts, also: &[], original_cost: 0 })?;
+    let Some((pieces, seeded)) = results.split_first() else { return Ok(Slowness::default()) };
+    let verified = seeded.iter().filter(|result| result.verdict == VariantVerdict::Verified).count();
+    // An attribute adds no node, so the places are those of the program as it is.
+    let stuck = pieces.errors.iter().map(|error| &error.obligation).filter(|it| it.kind == ObligationKind::NoVerdict);
+    let places = stuck.flat_map(|it| {
+        it.related
+            .iter()
+            .map(|related| related.at.place)
+            .chain([it.at.place])
+            .find(|at| at.member == member.id && at.node != NodeId::MEMBER)
+    });
+    Ok(Slowness {
+        costly: distinct(places),
+        verifies_in_pieces: pieces.verdict == VariantVerdict::Verified,
+        is_brittle: 0 < verified && verified < seeded.len(),
+    })
+}
