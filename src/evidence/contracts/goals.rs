@@ -30,6 +30,7 @@ impl Goals {
     pub fn new(code: &Code, routine: RoutineId, effort: f64) -> Goals {
         let classes = classes(code.world.signature(routine).decl);
         let mut writer = Writer { encoder: Encoder::new(code, routine, None), literals: FxHashMap::default() };
+        writer.encoder.declare_inputs();
         let mut by_class: Vec<_> = classes.iter().map(|class| writer.goals(class).into_iter()).collect();
         let Encoder { declarations, unknowns, .. } = writer.encoder;
         let inputs: Vec<Unknown> = unknowns.into_iter().filter(|unknown| unknown.state == 0).collect();

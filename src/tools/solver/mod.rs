@@ -15,6 +15,7 @@ use crate::tools::process::{Cancelled, Command, ProcessError};
 /// Resources bound every query, so the clock only catches a process that hangs.
 const START_UP_ALLOWANCE: Duration = Duration::from_secs(60);
 const SLOWEST_RESOURCES_PER_SECOND: u64 = 50_000;
+const EXCERPT_LENGTH: usize = 300;
 
 /// Queries in SMT-LIB that share their symbols.
 #[derive(Clone, Debug, Default)]
@@ -53,7 +54,7 @@ pub enum SolverError {
     Missing(PathBuf),
     #[error("{} gave no answer: {cause}; check that it is Z3 and works when run by hand", .path.display())]
     Process { path: PathBuf, cause: ProcessError },
-    #[error("{} gave no answer that faultline can read; check that it is Z3 4.8 or later, or drop --solver. It printed: {excerpt}", .path.display())]
+    #[error("{} gave no answer that faultline can read; check that it is Z3 4.8 or later, or drop --solver. It printed {excerpt:?}", .path.display())]
     Unreadable { path: PathBuf, excerpt: String },
     #[error("the cache in {} has no run of Z3 on this contract; run once without --offline to record it", .0.display())]
     NotCached(PathBuf),
@@ -92,7 +93,8 @@ impl Solver<'_> {
         let printed = finished.map_err(|cause| SolverError::Process { path: path.clone(), cause })?;
         // The exit code says nothing: asking for the model of an unsatisfiable query makes it 1.
         let answers = output::read(&String::from_utf8_lossy(&printed.stdout), &queries).map_err(|rest| {
-            SolverError::Unreadable { path, excerpt: super::dafny::excerpt(&[&printed.stderr, rest.as_bytes()]) }
+            let text = format!("{} {rest}", String::from_utf8_lossy(&printed.stderr));
+            SolverError::Unreadable { path, excerpt: text.trim().chars().take(EXCERPT_LENGTH).collect() }
         })?;
         self.cache.put(key, &Answers(answers.clone()));
         Ok(answers)

@@ -21,6 +21,8 @@ use crate::dafny::types::{Checked, Head, RoutineId, Ty};
 pub const MAX_LENGTH: usize = 8;
 /// A longer term gets a name, so that using it twice does not double the script.
 const MAX_INLINE: usize = 80;
+/// How many calls are replaced by bodies in one literal.
+const MAX_EXPANSIONS: usize = 300;
 
 #[derive(Clone, Debug)]
 pub enum Symbol {
@@ -71,7 +73,8 @@ pub struct Encoder<'a> {
 
 impl<'a> Encoder<'a> {
     pub fn new(code: &'a Code<'a>, routine: RoutineId, input: Option<&'a Input>) -> Encoder<'a> {
-        let (declarations, unknowns, symbols, state, bound, calls, call_depth, expansions_left) = Default::default();
+        let (declarations, unknowns, symbols, state, bound, calls, call_depth) = Default::default();
+        let expansions_left = MAX_EXPANSIONS;
         Encoder { code, routine, input, declarations, unknowns, symbols, state, bound, calls, call_depth, expansions_left }
     }
 
@@ -108,8 +111,15 @@ impl<'a> Encoder<'a> {
         results.map(|(result, ty)| self.variable(&result.name.text, ty, end)).collect()
     }
 
+    /// Makes the parameters unknowns, even if no literal mentions them.
+    pub fn declare_inputs(&mut self) {
+        let signature = self.code.world.signature(self.routine);
+        for (param, ty) in signature.decl.params.iter().zip(&signature.params) {
+            self.variable(&param.name.text, ty, 0);
+        }
+    }
+
     fn entry_frame(&mut self, literal: &Literal, end: State) -> Option<Frame<'a>> {
-        const MAX_EXPANSIONS: usize = 300;
         let (world, signature) = (&self.code.world, self.code.world.signature(self.routine));
         let checked = &self.code.routine(self.routine).filter(|routine| routine.obstacle.is_none())?.checked;
         (self.state, self.expansions_left) = (if literal.is_postcondition { end } else { 0 }, MAX_EXPANSIONS);
@@ -209,8 +219,11 @@ impl<'a> Encoder<'a> {
         let world = &self.code.world;
         if let Some(base) = world.base_of(ty) {
             let constraint = world.declaration(ty).and_then(|info| info.constraint);
-            let holds = constraint.and_then(|id| self.call(id, None, vec![Some(symbol.clone())]));
-            let own = if let Some(Symbol::Scalar(Sort::Bool, term)) = holds { term } else { all([]) };
+            let own = match constraint.map(|id| self.call(id, None, vec![Some(symbol.clone())])) {
+                Some(Some(Symbol::Scalar(Sort::Bool, term))) => term,
+                Some(_) => self.unconstrained("Bool"),
+                None => all([]),
+            };
             return all([self.within(symbol, &base), own]);
         }
         let element = |encoder: &mut Self, sort, term| encoder.within(&Symbol::Scalar(sort, term), ty.arg(0));
