@@ -45,8 +45,12 @@ fn each_failure_becomes_a_small_test() {
     assert_eq!(ran.code, 1, "{}", ran.stderr);
     for (name, parts) in [
         ("Failing_WrongAbs", &["var n: int := -1;", "expect WrongAbs(n) >= 0;"][..]),
-        ("Failing_Shop_WrongTotal", &["Shop.Item.Priced(", "item != Shop.Item.Free ==> total == Shop.Cost(item) + Shop.Fee"]),
-        ("Failing_Stack_WrongPop", &["new Stack<int>();", ".Push(", "var before := receiver.items;", "|before| - 1"]),
+        (
+            "Failing_Shop_WrongTotal",
+            &["Shop.Item.Priced(", "item != Shop.Item.Free ==> total == Shop.Cost(item) + Shop.Fee"],
+        ),
+        ("Failing_Stack_WrongPop", &["new Stack<int>();", "var before := receiver.items;", "|before| - 1"]),
+        ("Failing_Dial_WrongSign", &["new Dial(", "receiver.angle := -1;", "expect sign * receiver.angle >= 0;"]),
         ("Failing_WrongMove", &["var p := new Point;", "var q: Point := p;"]),
         ("Failing_WrongReverse", &["new int[4] [", "var before := a[..];", "a[i] == before[a.Length - 1 - i]"]),
         ("Failing_WrongSum", &["expect total != 0;"]),
@@ -66,11 +70,13 @@ fn what_cannot_be_written_is_named_with_its_reason() {
         "WrongChoice: its outcome depends on a nondeterministic choice",
         "WrongHint: only a step of its proof is false",
         "Root: its postcondition cannot be compiled",
-        "Stack.Push: it takes an object in a state that no known calls lead to",
+        "Gauge.WrongDrain: it takes an object in a state that no known calls lead to",
     ] {
         assert!(ran.stderr.contains(reason) && ran.stdout.contains(reason), "{reason} in {}", ran.stderr);
     }
-    assert!(bodies(&ran.stdout, "Passing_Stack_Push").iter().all(|body| !body.contains("pushes")));
+    let pushes = bodies(&ran.stdout, "Passing_Stack_Push");
+    assert!(pushes.iter().any(|body| body.contains("built.Push(")), "{pushes:?}");
+    assert!(pushes.iter().all(|body| body.ends_with("expect receiver.items == before + [item];")), "{pushes:?}");
     assert!(bodies(&ran.stdout, "Passing_Corner").len() > 5);
 }
 
@@ -106,7 +112,8 @@ fn the_output_includes_the_program_and_overwrites_only_earlier_output() {
 
 #[test]
 fn a_member_is_run_for_what_it_prints() {
-    let extra = "method Crash() { print 1; var x := WrongIndex([]); } method Spin() decreases * { while true decreases * {} }";
+    let extra =
+        "method Crash() { print 1; var x := WrongIndex([]); } method Spin() decreases * { while true decreases * {} }";
     let folder = folder_with(&format!("{MEMBERS}{extra}"));
     for (member, code, printed, message) in [
         ("Main", 0, "total 4\n", ""),

@@ -72,8 +72,14 @@ impl Analysis {
                     add_member(db, root, member, (fails, all), &mut export)?;
                 }
             }
-            export.uncompilable = program.members().iter().filter(|member| lacks_code(member)).map(|member| member.name.clone()).collect();
-            let mut measures = program.members().iter().flat_map(|member| clause_exprs(&member.decl.clauses, ClauseKind::Decreases));
+            export.uncompilable = program
+                .members()
+                .iter()
+                .filter(|member| lacks_code(member))
+                .map(|member| member.name.clone())
+                .collect();
+            let mut measures =
+                program.members().iter().flat_map(|member| clause_exprs(&member.decl.clauses, ClauseKind::Decreases));
             export.may_diverge = measures.any(|measure| matches!(measure.kind, ExprKind::Any));
             Ok(export)
         })
@@ -84,18 +90,32 @@ impl Analysis {
         self.ask(path, |db, root| {
             let (program, options) = (source::program(db, root)?, &db.context().options);
             let world = World::new(program);
-            let runnable = world.routines().filter(|&id| world.signature(id).params.is_empty() && !world.signature(id).has_receiver());
+            let runnable = world
+                .routines()
+                .filter(|&id| world.signature(id).params.is_empty() && !world.signature(id).has_receiver());
             let (named, others): (Vec<_>, Vec<_>) = runnable.partition(|&id| world.signature(id).member.name == name);
             let Some(&routine) = named.first() else {
-                let others: Vec<&str> = others.iter().take(12).map(|&id| world.signature(id).member.name.as_str()).collect();
-                let remedy = if others.is_empty() { "write one that calls it".into() } else { format!("choose from {}", others.join(", ")) };
-                return Err(Error::Input(format!("{} has no member `{name}` without parameters or receiver; {remedy}", path.display())));
+                let others: Vec<&str> =
+                    others.iter().take(12).map(|&id| world.signature(id).member.name.as_str()).collect();
+                let remedy = if others.is_empty() {
+                    "write one that calls it".into()
+                } else {
+                    format!("choose from {}", others.join(", "))
+                };
+                return Err(Error::Input(format!(
+                    "{} has no member `{name}` without parameters or receiver; {remedy}",
+                    path.display()
+                )));
             };
             let steps = (RUN_STEPS * options.effort) as u64;
             let settings = Settings { steps, call_depth: RUN_CALL_DEPTH, print: true, ..Settings::default() };
             let input = Input { seed: options.seed, ..Input::default() };
             let run = Code::new(world, &[routine], options.interpreter()).run(routine, &input, settings);
-            let mut faults: Vec<String> = run.violations.iter().map(|fault| at(program, fault.conjunct.unwrap_or(fault.at), fault.check.describe())).collect();
+            let mut faults: Vec<String> = run
+                .violations
+                .iter()
+                .map(|fault| at(program, fault.conjunct.unwrap_or(fault.at), fault.check.describe()))
+                .collect();
             let obstacle = match run.end {
                 End::Returned | End::Failed => None,
                 End::Blocked(place) => {
@@ -104,8 +124,12 @@ impl Analysis {
                 }
                 End::Inadmissible(None) => Some("its precondition is false".into()),
                 End::Discarded => Some("an `assume` or `expect` is false".into()),
-                End::Unknown(place, reason) | End::Inadmissible(Some((place, reason))) => Some(at(program, place, &format!("cannot run {reason}"))),
-                End::Exhausted(place) => Some(at(program, place, "out of steps, which --effort raises, or nested too deeply")),
+                End::Unknown(place, reason) | End::Inadmissible(Some((place, reason))) => {
+                    Some(at(program, place, &format!("cannot run {reason}")))
+                }
+                End::Exhausted(place) => {
+                    Some(at(program, place, "out of steps, which --effort raises, or nested too deeply"))
+                }
             };
             Ok(Execution { output: run.output, faults, obstacle })
         })
@@ -114,7 +138,9 @@ impl Analysis {
 
 fn lacks_code(member: &Member) -> bool {
     let decl = &member.decl;
-    let is_code = matches!(decl.kind, MemberKind::Method | MemberKind::Function) && !decl.modifiers.ghost && !decl.modifiers.twostate;
+    let is_code = matches!(decl.kind, MemberKind::Method | MemberKind::Function)
+        && !decl.modifiers.ghost
+        && !decl.modifiers.twostate;
     is_code && !member.in_type && decl.body.is_none() && !has_attribute(&decl.attributes, "extern")
 }
 
@@ -126,12 +152,24 @@ fn at(program: &Program, place: Place, message: &str) -> String {
 }
 
 /// Failing tests count only for a member that `fails`: one that Dafny verifies is never accused.
-fn add_member(db: &dyn Db, root: File, member: &Member, (fails, all): (bool, bool), export: &mut Export) -> Result<(), Error> {
+fn add_member(
+    db: &dyn Db,
+    root: File,
+    member: &Member,
+    (fails, all): (bool, bool),
+    export: &mut Export,
+) -> Result<(), Error> {
     let program = source::program(db, root)?;
     let Some(suite) = Suite::generate(program, runs::recipe(db, root, member.id).as_ref()?) else { return Ok(()) };
     // Each group gives one test: the first of its members that can be written.
     let mut groups: Vec<Vec<&Test>> = Vec::new();
-    let kind = |test: &Test| test.run.violations.iter().min_by_key(|fault| fault.is_hint).map(|fault| (fault.check, fault.at, fault.conjunct));
+    let kind = |test: &Test| {
+        test.run
+            .violations
+            .iter()
+            .min_by_key(|fault| fault.is_hint)
+            .map(|fault| (fault.check, fault.at, fault.conjunct))
+    };
     for test in suite.failing().filter(|_| fails) {
         export.fails = true;
         match groups.iter_mut().find(|group| !all && kind(group[0]) == kind(test)) {
@@ -146,7 +184,8 @@ fn add_member(db: &dyn Db, root: File, member: &Member, (fails, all): (bool, boo
     let mut allowed = solver::allowed_results(db, &suite, &probed)?.into_iter();
     for group in groups {
         let allowed: Vec<_> = group.iter().map(|_| allowed.next().flatten()).collect();
-        let mut attempts = group.iter().zip(&allowed).map(|(test, allowed)| export::write(&suite, test, allowed.as_deref()));
+        let mut attempts =
+            group.iter().zip(&allowed).map(|(test, allowed)| export::write(&suite, test, allowed.as_deref()));
         let Some(first) = attempts.next() else { continue };
         export.add(program, member, first.or_else(|reason| attempts.find_map(Result::ok).ok_or(reason)));
     }
@@ -161,14 +200,17 @@ impl Export {
                 let fault = fault.map(|(check, place)| at(program, place, check.describe()));
                 let test = ExportedTest { member, label, fault, statements };
                 // Inputs that differ only in their seed are written alike.
-                if !self.tests.iter().rev().take_while(|other| other.member == test.member).any(|other| *other == test) {
+                if !self.tests.iter().rev().take_while(|other| other.member == test.member).any(|other| *other == test)
+                {
                     self.tests.push(test);
                 }
             }
-            Err(reason) => match self.omissions.iter_mut().find(|known| known.member == member && known.reason == reason) {
-                Some(known) => known.count += 1,
-                None => self.omissions.push(Omission { member, count: 1, reason }),
-            },
+            Err(reason) => {
+                match self.omissions.iter_mut().find(|known| known.member == member && known.reason == reason) {
+                    Some(known) => known.count += 1,
+                    None => self.omissions.push(Omission { member, count: 1, reason }),
+                }
+            }
         }
     }
 }

@@ -27,7 +27,9 @@ impl<'p> Literal<'p> {
     pub fn operation(&self) -> Option<(BinaryOp, &'p Expr, &'p Expr)> {
         match (&self.expr.kind, self.link) {
             (ExprKind::Binary(operator, left, right), _) => Some((operator.op, left, right)),
-            (ExprKind::Chain(sides, operators), Some(link)) => Some((operators[link].op, &sides[link], &sides[link + 1])),
+            (ExprKind::Chain(sides, operators), Some(link)) => {
+                Some((operators[link].op, &sides[link], &sides[link + 1]))
+            }
             _ => None,
         }
     }

@@ -34,7 +34,8 @@ impl Goals {
         let mut by_class: Vec<_> = classes.iter().map(|class| writer.goals(class).into_iter()).collect();
         let Encoder { declarations, unknowns, .. } = writer.encoder;
         let inputs: Vec<Unknown> = unknowns.into_iter().filter(|unknown| unknown.state == 0).collect();
-        let (telling, terms) = (all(inputs.iter().map(Unknown::is_telling)), inputs.iter().flat_map(Unknown::terms).collect::<Vec<_>>());
+        let (telling, terms) =
+            (all(inputs.iter().map(Unknown::is_telling)), inputs.iter().flat_map(Unknown::terms).collect::<Vec<_>>());
         let (mut queries, mut attempts) = (Vec::new(), Vec::new());
         // The classes take turns, so that the budget does not go to the first alone.
         let rounds = std::iter::from_fn(|| Some(by_class.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>()));
@@ -44,7 +45,9 @@ impl Goals {
             }
             let biased = is_biased.then(|| [&assertions[..], std::slice::from_ref(&telling)].concat());
             attempts.push(1 + usize::from(is_biased));
-            queries.extend(biased.into_iter().chain([assertions]).map(|assertions| Query { assertions, terms: terms.clone() }));
+            queries.extend(
+                biased.into_iter().chain([assertions]).map(|assertions| Query { assertions, terms: terms.clone() }),
+            );
         }
         Goals { problem: Problem { declarations, queries }, attempts, inputs }
     }
@@ -53,7 +56,9 @@ impl Goals {
     pub fn examples(&self, code: &Code, mut answers: &[Answer]) -> Vec<String> {
         let mut examples = Vec::new();
         for &count in &self.attempts {
-            let model = |answer: &Answer| if let Answer::Satisfiable(values) = answer { self.example(code, values) } else { None };
+            let model = |answer: &Answer| {
+                if let Answer::Satisfiable(values) = answer { self.example(code, values) } else { None }
+            };
             let found = answers.split_off(..count).and_then(|answers| answers.iter().find_map(model));
             examples.extend(found.filter(|example| !examples.contains(example)));
         }
@@ -87,7 +92,8 @@ impl Writer<'_> {
         let with = |extra: Term| [&holds[..], &[extra]].concat();
         let mut goals = vec![(holds.clone(), true)];
         for literal in class {
-            let at_edge = literal.boundaries().iter().filter_map(|&amount| self.encoder.difference(literal, ALLOWED, amount));
+            let at_edge =
+                literal.boundaries().iter().filter_map(|&amount| self.encoder.difference(literal, ALLOWED, amount));
             goals.extend(at_edge.map(|edge| (with(edge), false)));
         }
         // A literal matters for an input if some result meets all the others but not it.
@@ -99,7 +105,10 @@ impl Writer<'_> {
         }
         let inputs = self.encoder.unknowns.iter().filter(|unknown| unknown.state == 0);
         for size in inputs.filter_map(Unknown::size) {
-            goals.extend([apply("=", &size, "0"), apply("=", &size, "1"), apply("<=", "2", &size)].map(|size| (with(size), false)));
+            goals.extend(
+                [apply("=", &size, "0"), apply("=", &size, "1"), apply("<=", "2", &size)]
+                    .map(|size| (with(size), false)),
+            );
         }
         goals
     }

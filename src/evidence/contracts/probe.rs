@@ -22,15 +22,20 @@ impl Probe {
     pub fn new(code: &Code, routine: RoutineId, input: &Input) -> Option<Probe> {
         let decl = code.world.signature(routine).decl;
         let exprs = |kind| clause_exprs(&decl.clauses, kind);
-        if decl.results.is_empty() || exprs(ClauseKind::Ensures).next().is_none() || exprs(ClauseKind::Modifies).next().is_some() {
+        if decl.results.is_empty()
+            || exprs(ClauseKind::Ensures).next().is_none()
+            || exprs(ClauseKind::Modifies).next().is_some()
+        {
             return None;
         }
         let mut encoder = Encoder::new(code, routine, Some(input));
-        let (mut earlier, mut assertions, mut all_assertions): (Vec<Vec<Symbol>>, Vec<Term>, Vec<_>) = Default::default();
+        let (mut earlier, mut assertions, mut all_assertions): (Vec<Vec<Symbol>>, Vec<Term>, Vec<_>) =
+            Default::default();
         for end in 1..=MAX_LISTED + 1 {
             let results: Vec<Symbol> = encoder.results(end).into_iter().collect::<Option<_>>()?;
             for expr in exprs(ClauseKind::Ensures).flat_map(Expr::conjuncts) {
-                assertions.push(encoder.literal(&Literal { expr, link: None, truth: true, is_postcondition: true }, end));
+                assertions
+                    .push(encoder.literal(&Literal { expr, link: None, truth: true, is_postcondition: true }, end));
             }
             for other in &earlier {
                 let differs = |(a, b)| match encoder.operate(BinaryOp::Eq, a, b)? {
@@ -45,7 +50,10 @@ impl Probe {
         let Encoder { declarations, mut unknowns, .. } = encoder;
         let results_in = |end: State| unknowns.extract_if(.., |unknown| unknown.state == end).collect();
         let ends: Vec<Vec<Unknown>> = (1..=MAX_LISTED + 1).map(results_in).collect();
-        let query = |(last, assertions)| Query { assertions, terms: ends[..=last].iter().flatten().flat_map(Unknown::terms).collect() };
+        let query = |(last, assertions)| Query {
+            assertions,
+            terms: ends[..=last].iter().flatten().flat_map(Unknown::terms).collect(),
+        };
         let queries = all_assertions.into_iter().enumerate().map(query).collect();
         Some(Probe { problem: Problem { declarations, queries }, ends })
     }

@@ -88,7 +88,8 @@ fn a_goal_takes_its_first_model() {
 
 fn solve(problem: &Problem) -> Vec<Answer> {
     let folder = tempfile::tempdir().unwrap();
-    let solver = Solver { executable: Path::new("z3"), cache: &Cache::new(&folder), offline: false, resources: 500_000 };
+    let solver =
+        Solver { executable: Path::new("z3"), cache: &Cache::new(&folder), offline: false, resources: 500_000 };
     solver.solve(std::slice::from_ref(problem), &|| false).unwrap()
 }
 
@@ -127,7 +128,8 @@ fn solved_inputs_meet_hard_preconditions() {
         let id = program.members().last().unwrap().id;
         let examples = examples(&member);
         // With no effort left for its own search, the suite holds only the examples.
-        let suite = Suite::generate(&program, &Recipe { examples: examples.clone(), effort: 0.0, ..Recipe::new(id) }).unwrap();
+        let suite =
+            Suite::generate(&program, &Recipe { examples: examples.clone(), effort: 0.0, ..Recipe::new(id) }).unwrap();
         assert!(suite.passing().next().is_some(), "{condition}: {examples:?}");
     }
 }
@@ -140,10 +142,14 @@ fn classes_boundaries_and_relevant_literals_get_inputs() {
         assert!(found.contains(&format!("{edge} == n")), "{found:?}");
     }
     // The second literal rules out a result that the first allows only if `n` is 5000.
-    let found = examples("method M(n: int) returns (r: int) ensures r in {0, 1} && r in {0, if n == 5000 then 0 else 1} {}");
+    let found =
+        examples("method M(n: int) returns (r: int) ensures r in {0, 1} && r in {0, if n == 5000 then 0 else 1} {}");
     assert!(found.contains(&"5000 == n".to_owned()), "{found:?}");
     let found = examples("method M(s: seq<int>, b: Box) requires b.Valid() {}");
-    assert!(found.iter().any(|example| example.starts_with("[] == s")) && !found[0].starts_with("[] == s"), "{found:?}");
+    assert!(
+        found.iter().any(|example| example.starts_with("[] == s")) && !found[0].starts_with("[] == s"),
+        "{found:?}"
+    );
     assert!(found.iter().all(|example| example.contains("&& 90")), "{found:?}");
 }
 
@@ -160,13 +166,17 @@ fn results_are_listed_only_if_the_list_is_complete() {
         ("r: seq<int>", "r == [] || |r| == 50", None),
         ("r: int", "r < r", None),
     ] {
-        let program = program(&format!("{PRELUDE} method M(n: nat, s: seq<int>) returns ({results}) ensures {condition} {{}}"));
+        let program =
+            program(&format!("{PRELUDE} method M(n: nat, s: seq<int>) returns ({results}) ensures {condition} {{}}"));
         let code = compiled(&program);
-        let input = Input { args: vec![Value::Int(3), Value::seq([4, 5, 6].map(Value::Int).into())], ..Input::default() };
+        let input =
+            Input { args: vec![Value::Int(3), Value::seq([4, 5, 6].map(Value::Int).into())], ..Input::default() };
         let probe = Probe::new(&code, routine(&code, "M"), &input).unwrap();
         let show = |value| Shower::new(&code.world, &input.heap).value(value);
         let allowed = probe.allowed(&code, &solve(&probe.problem));
-        let lists = allowed.as_ref().map(|all| all.iter().map(|results| results.iter().map(show).collect::<Vec<_>>().join(" ")));
+        let lists = allowed
+            .as_ref()
+            .map(|all| all.iter().map(|results| results.iter().map(show).collect::<Vec<_>>().join(" ")));
         assert_eq!(lists.map(|lists| lists.collect::<Vec<_>>().join("; ")).as_deref(), expected, "{condition}");
     }
 }

@@ -11,7 +11,8 @@ use crate::queries::Analysis;
 use crate::queries::export::{Export, ExportedTest, Label};
 
 /// Marks a file as one that may be written over.
-const FIRST_LINE: &str = "// Written by `faultline tests`. Run with: dafny test --no-verify --allow-warnings THIS-FILE\n";
+const FIRST_LINE: &str =
+    "// Written by `faultline tests`. Run with: dafny test --no-verify --allow-warnings THIS-FILE\n";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -91,13 +92,19 @@ fn render(export: &Export, included: &Path) -> String {
 
 fn save(path: &Path, text: &str) -> Result<(), Error> {
     if fs::read(path).is_ok_and(|old| !old.is_empty() && !old.starts_with(FIRST_LINE.trim_end().as_bytes())) {
-        return Err(Error::Usage(format!("{} was not written by `faultline tests`; remove it, or give --output another name", path.display())));
+        return Err(Error::Usage(format!(
+            "{} was not written by `faultline tests`; remove it, or give --output another name",
+            path.display()
+        )));
     }
     fs::write(path, text).map_err(|error| unwritable(path, &error))
 }
 
 fn unwritable(path: &Path, error: &std::io::Error) -> Error {
-    Error::Usage(format!("cannot write {}: {error}; give --output a file in a folder that you may write to", path.display()))
+    Error::Usage(format!(
+        "cannot write {}: {error}; give --output a file in a folder that you may write to",
+        path.display()
+    ))
 }
 
 /// The path by which the file `from` includes `target`.

@@ -43,17 +43,22 @@ fn solve(db: &dyn Db, problems: &[Problem]) -> Result<Vec<Answer>, Error> {
     if context.options.tools == ToolUse::Never {
         return Err(Error::Input("--solver starts Z3, which --no-verifier rules out; drop one of the two".into()));
     }
-    let (offline, resources) = (context.options.tools == ToolUse::Offline, (RESOURCES * context.options.effort).ceil() as u32);
-    with_tools(db, |cancelled| Solver { executable, cache: &context.cache, offline, resources }.solve(problems, cancelled))
+    let (offline, resources) =
+        (context.options.tools == ToolUse::Offline, (RESOURCES * context.options.effort).ceil() as u32);
+    with_tools(db, |cancelled| {
+        Solver { executable, cache: &context.cache, offline, resources }.solve(problems, cancelled)
+    })
 }
 
 impl From<SolverError> for Error {
     fn from(error: SolverError) -> Error {
         match error {
-            SolverError::Missing(_) => Error::ToolMissing(error.to_string()),
             SolverError::NotCached(_) => Error::NotCached(error.to_string()),
             SolverError::Process { cause: ProcessError::Cancelled, .. } => Error::Cancelled,
-            SolverError::Process { .. } | SolverError::Unreadable { .. } => Error::ToolBroke(error.to_string()),
+            // Z3 was asked for by name, so its absence is not one that a technique may pass over.
+            SolverError::Missing(_) | SolverError::Process { .. } | SolverError::Unreadable { .. } => {
+                Error::ToolBroke(error.to_string())
+            }
         }
     }
 }

@@ -35,7 +35,9 @@ fn answers_are_replayed_and_failures_are_not() {
 
     let folder = tempfile::tempdir().unwrap();
     let (cache, executable) = (Cache::new(folder.path().join("cache")), folder.path().join("my z3"));
-    let solve = |offline| Solver { executable: &executable, cache: &cache, offline, resources: 9 }.solve(&[problem()], &|| false);
+    let solve = |offline| {
+        Solver { executable: &executable, cache: &cache, offline, resources: 9 }.solve(&[problem()], &|| false)
+    };
     assert!(matches!(solve(true), Err(SolverError::NotCached(_))));
     assert!(matches!(solve(false), Err(SolverError::Missing(_))));
     write_script(&executable, "echo out of memory >&2; exit 101");

@@ -2,7 +2,7 @@
 //!
 //! One condition that Dafny will not compile spoils the whole file, so only forms that are known to compile pass.
 
-use super::values::Setup;
+use super::values::{Setup, holds_object};
 use super::{Reason, names};
 use crate::dafny::interpreter::{Code, Heap, Value};
 use crate::dafny::syntax::ast::*;
@@ -47,10 +47,18 @@ impl<'a, 's> Conditions<'a, 's> {
         let Signature { decl, params, results: types, .. } = self.signature;
         let mut sides: Vec<(String, Ty, &Value)> = Vec::new();
         for ((result, ty), value) in decl.results.iter().zip(types).zip(results) {
-            sides.push((Some(self.setup.result_name(result)).filter(|_| !result.ghost).ok_or(INCOMPARABLE)?, ty.clone(), value));
+            sides.push((
+                Some(self.setup.result_name(result)).filter(|_| !result.ghost).ok_or(INCOMPARABLE)?,
+                ty.clone(),
+                value,
+            ));
         }
         for (index, contents) in arrays {
-            sides.push((format!("{}[..]", decl.params[*index].name.text), Ty::new(Head::Seq, params[*index].args.clone()), contents));
+            sides.push((
+                format!("{}[..]", decl.params[*index].name.text),
+                Ty::new(Head::Seq, params[*index].args.clone()),
+                contents,
+            ));
         }
         let mut comparisons = Vec::new();
         for (name, ty, value) in sides {
@@ -73,7 +81,8 @@ impl<'a, 's> Conditions<'a, 's> {
                 return args.iter().all(|inner| self.compiles(Syntax::Expr(inner), true));
             }
             Syntax::Expr(expr) => {
-                self.is_compiled_form(expr) && (!in_old || self.heap_read(expr).is_none_or(|(read, _)| self.can_save(expr, read)))
+                self.is_compiled_form(expr)
+                    && (!in_old || self.heap_read(expr).is_none_or(|(read, _)| self.can_save(expr, read)))
             }
             _ => false,
         };
@@ -88,13 +97,19 @@ impl<'a, 's> Conditions<'a, 's> {
         };
         match &expr.kind {
             ExprKind::Name(_, types) | ExprKind::Select(_, _, types) => types.is_empty() && self.is_compiled_name(expr),
-            ExprKind::Binary(operator, left, right) => can_compare(left) && !is_rank(operator.op, left) && !is_rank(operator.op, right),
-            ExprKind::Chain(sides, _) | ExprKind::Display(Collection::Set | Collection::Multiset, sides) => sides.iter().all(can_compare),
+            ExprKind::Binary(operator, left, right) => {
+                can_compare(left) && !is_rank(operator.op, left) && !is_rank(operator.op, right)
+            }
+            ExprKind::Chain(sides, _) | ExprKind::Display(Collection::Set | Collection::Multiset, sides) => {
+                sides.iter().all(can_compare)
+            }
             ExprKind::Unary(UnaryOp::ToMultiset, operand) => can_compare(operand),
             ExprKind::As(..) => self.is_nameable(expr.id),
             ExprKind::Quantifier { universal, domain, body } => {
                 let premise = match &body.without_parens().kind {
-                    ExprKind::Binary(Operator { op: BinaryOp::Implies, .. }, premise, _) if *universal => Some(&**premise),
+                    ExprKind::Binary(Operator { op: BinaryOp::Implies, .. }, premise, _) if *universal => {
+                        Some(&**premise)
+                    }
                     _ => (!universal).then_some(&**body),
                 };
                 self.is_bounded(domain, premise)
@@ -119,13 +134,17 @@ impl<'a, 's> Conditions<'a, 's> {
     fn is_compiled_name(&self, expr: &Expr) -> bool {
         let decl = self.signature.decl;
         match self.checked.meaning(expr.id) {
-            Meaning::Local(node) => !decl.params.iter().chain(&decl.results).any(|variable| variable.id == *node && variable.ghost),
+            Meaning::Local(node) => {
+                !decl.params.iter().chain(&decl.results).any(|variable| variable.id == *node && variable.ghost)
+            }
             Meaning::Field(id) => !self.world.field(*id).ghost,
             Meaning::Routine(id) => {
                 let callee = self.world.signature(*id).decl;
                 !callee.modifiers.ghost && !callee.modifiers.twostate && callee.body.is_some()
             }
-            Meaning::Destructor(holders) => holders.iter().all(|&(id, index)| !self.world.variant(id).decl.fields[index].ghost),
+            Meaning::Destructor(holders) => {
+                holders.iter().all(|&(id, index)| !self.world.variant(id).decl.fields[index].ghost)
+            }
             Meaning::Builtin(builtin) => !matches!(builtin, Builtin::Requires | Builtin::Unsupported),
             _ => true,
         }
@@ -134,7 +153,8 @@ impl<'a, 's> Conditions<'a, 's> {
     /// Whether the node's type means the same when it is written outside the member.
     fn is_nameable(&self, node: NodeId) -> bool {
         let is_nested = |id| names::declaration(self.world, id).contains('.');
-        let is_local = |head| matches!(head, Head::Param(_)) || matches!(head, Head::Declared { id, .. } if is_nested(id));
+        let is_local =
+            |head| matches!(head, Head::Param(_)) || matches!(head, Head::Declared { id, .. } if is_nested(id));
         !self.checked.ty(node).mentions(&is_local)
     }
 
@@ -144,14 +164,20 @@ impl<'a, 's> Conditions<'a, 's> {
         for conjunct in domain.ranges.iter().chain(premise).flat_map(Expr::conjuncts) {
             match &conjunct.kind {
                 ExprKind::Binary(operator, left, right) => atoms.push((operator.op, left, right)),
-                ExprKind::Chain(sides, all) => atoms.extend(sides.windows(2).zip(all).map(|(pair, operator)| (operator.op, &pair[0], &pair[1]))),
+                ExprKind::Chain(sides, all) => {
+                    atoms.extend(sides.windows(2).zip(all).map(|(pair, operator)| (operator.op, &pair[0], &pair[1])))
+                }
                 _ => {}
             }
         }
         (0..domain.vars.len()).all(|index| {
             let (variable, open) = (&domain.vars[index], &domain.vars[index..]);
-            let is_listed = |collection: &Expr| !self.mentions(collection, open) && names::has_equality(self.world, self.checked.ty(collection.id));
-            let is_member = |&(op, left, right): &(BinaryOp, &Expr, &Expr)| op == BinaryOp::In && self.is_variable(left, variable) && is_listed(right);
+            let is_listed = |collection: &Expr| {
+                !self.mentions(collection, open) && names::has_equality(self.world, self.checked.ty(collection.id))
+            };
+            let is_member = |&(op, left, right): &(BinaryOp, &Expr, &Expr)| {
+                op == BinaryOp::In && self.is_variable(left, variable) && is_listed(right)
+            };
             let ty = self.checked.ty(variable.id);
             variable.value.as_deref().is_some_and(is_listed)
                 || atoms.iter().any(is_member)
@@ -170,8 +196,10 @@ impl<'a, 's> Conditions<'a, 's> {
                 _ => return false,
             };
             let (own, limit) = if is_upper { (low, high) } else { (high, low) };
-            let through = |later: usize| self.is_variable(limit, &open[later]) && self.has_limit(atoms, open, later, is_upper);
-            self.is_variable(own, &open[index]) && (!self.mentions(limit, open) || (index + 1..open.len().min(4)).any(through))
+            let through =
+                |later: usize| self.is_variable(limit, &open[later]) && self.has_limit(atoms, open, later, is_upper);
+            self.is_variable(own, &open[index])
+                && (!self.mentions(limit, open) || (index + 1..open.len().min(4)).any(through))
         })
     }
 
@@ -193,7 +221,9 @@ impl<'a, 's> Conditions<'a, 's> {
         let reads = |id| clause_exprs(&self.world.signature(id).decl.clauses, ClauseKind::Reads).next().is_some();
         match (&expr.kind, self.checked.meaning(expr.id)) {
             (ExprKind::Index(base, _) | ExprKind::Slice { base, .. }, _) if is_array(base) => Some((base, "[..]")),
-            (ExprKind::Call { callee, .. }, _) if matches!(self.checked.meaning(callee.id), &Meaning::Routine(id) if reads(id)) => Some((expr, "")),
+            (ExprKind::Call { callee, .. }, _) if matches!(self.checked.meaning(callee.id), &Meaning::Routine(id) if reads(id)) => {
+                Some((expr, ""))
+            }
             (_, Meaning::Field(id)) if self.world.field(*id).mutable => Some((expr, "")),
             _ => None,
         }
@@ -272,7 +302,14 @@ impl<'a, 's> Conditions<'a, 's> {
             ExprKind::This => return Some(receiver.clone()),
             ExprKind::Heap { args, .. } => {
                 let inner = self.rewritten(args.first()?, true);
-                let is_primary = matches!(args[0].kind, ExprKind::Name(..) | ExprKind::Select(..) | ExprKind::Index(..) | ExprKind::Slice { .. } | ExprKind::Call { .. });
+                let is_primary = matches!(
+                    args[0].kind,
+                    ExprKind::Name(..)
+                        | ExprKind::Select(..)
+                        | ExprKind::Index(..)
+                        | ExprKind::Slice { .. }
+                        | ExprKind::Call { .. }
+                );
                 return Some(if is_primary { inner } else { format!("({inner})") });
             }
             ExprKind::Name(name, _) => Some(&name.text),
@@ -281,15 +318,13 @@ impl<'a, 's> Conditions<'a, 's> {
         };
         match self.checked.meaning(expr.id) {
             Meaning::Variant(id) => Some(names::variant(world, *id)),
-            Meaning::Routine(id) if !world.signature(*id).has_receiver() => Some(world.signature(*id).member.name.clone()),
-            Meaning::Routine(_) | Meaning::Field(_) | Meaning::IsVariant(_) | Meaning::Destructor(_) => Some(format!("{receiver}.{}", name?)),
+            Meaning::Routine(id) if !world.signature(*id).has_receiver() => {
+                Some(world.signature(*id).member.name.clone())
+            }
+            Meaning::Routine(_) | Meaning::Field(_) | Meaning::IsVariant(_) | Meaning::Destructor(_) => {
+                Some(format!("{receiver}.{}", name?))
+            }
             _ => None,
         }
     }
-}
-
-fn holds_object(value: &Value) -> bool {
-    let mut found = matches!(value, Value::Ref(_));
-    value.for_each_part(|part| found = found || holds_object(part));
-    found
 }

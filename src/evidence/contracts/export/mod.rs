@@ -11,10 +11,10 @@ use self::conditions::Conditions;
 use self::outcome::Outcome;
 use self::values::Setup;
 use crate::dafny::interpreter::{Check, Value, Violation};
-use crate::dafny::syntax::ast::{ClauseKind, Expr, clause_exprs};
+use crate::dafny::syntax::ast::{ClauseKind, Expr, MemberKind, clause_exprs};
 use crate::dafny::types::Signature;
 use crate::dafny::{NodeKind, Place};
-use crate::evidence::suite::{Suite, Test};
+use crate::evidence::suite::{Step, Suite, Test};
 
 /// Why a test cannot be written.
 pub type Reason = &'static str;
@@ -48,8 +48,14 @@ pub fn write(suite: &Suite, test: &Test, allowed: Option<&[Vec<Value>]>) -> Resu
     let violation = outcome.run.violations.iter().min_by_key(|violation| violation.is_hint);
     let label = violation.map_or(Ok(Label::Passing), |violation| label(signature, violation))?;
 
-    let mut setup = Setup::new(code, signature);
-    test.history.iter().try_for_each(|step| setup.replay(step))?;
+    let mut setup = Setup::new(suite);
+    // The search may have replaced the objects that the history built.
+    let built = |step: &Step| Value::Ref(step.input.heap.objects().len() as u32);
+    let is_input = |object: Value| test.input.this == object || test.input.args.contains(&object);
+    let constructs = |step: &Step| code.world.signature(step.routine).decl.kind == MemberKind::Constructor;
+    if test.history.iter().any(|step| is_input(if constructs(step) { built(step) } else { step.input.this.clone() })) {
+        test.history.iter().try_for_each(|step| setup.replay(step))?;
+    }
     let call = setup.call(&test.input)?;
     let others: Option<Vec<Outcome>> = (1..=OTHER_SEEDS).map(|seed| Outcome::of(suite, test, seed)).collect();
     let others = others.filter(|all| all.iter().all(|other| other.ends_like(&outcome))).ok_or(NONDETERMINISTIC)?;
@@ -65,8 +71,10 @@ pub fn write(suite: &Suite, test: &Test, allowed: Option<&[Vec<Value>]>) -> Resu
         (Label::Passing, _) => expectations(&mut conditions, None, allowed.filter(agrees))?,
         (Label::Failing, broken) => {
             expectations(&mut conditions, Some(broken.ok_or(UNCHECKED)?), allowed.filter(agrees)).or_else(|reason| {
-                let is_steady = others.iter().all(|other| (&other.results, &other.arrays) == (&outcome.results, &outcome.arrays));
-                let (results, arrays) = outcome.results.as_ref().zip(outcome.arrays.as_ref()).filter(|_| is_steady).ok_or(reason)?;
+                let is_steady =
+                    others.iter().all(|other| (&other.results, &other.arrays) == (&outcome.results, &outcome.arrays));
+                let (results, arrays) =
+                    outcome.results.as_ref().zip(outcome.arrays.as_ref()).filter(|_| is_steady).ok_or(reason)?;
                 conditions.differs(results, arrays).map(|differs| vec![differs]).map_err(|_| reason)
             })?
         }
@@ -83,11 +91,14 @@ const UNCHECKED: Reason = "what it breaks is not checked in compiled code";
 
 fn label(signature: &Signature, violation: &Violation) -> Result<Label, Reason> {
     let member = signature.member;
-    let is_clause = |id| member.node(id).is_some_and(|node| matches!(node.kind, NodeKind::Clause(_) | NodeKind::Stmt("assert")));
+    let is_clause =
+        |id| member.node(id).is_some_and(|node| matches!(node.kind, NodeKind::Clause(_) | NodeKind::Stmt("assert")));
     match violation.check {
         _ if violation.is_hint => Err("only a step of its proof is false, and proofs are not compiled"),
         Check::Postcondition if signature.decl.by_method.is_none() => Ok(Label::Failing),
-        Check::Bounds | Check::Division | Check::Null | Check::Destructor if !member.ancestors(violation.at.node).any(is_clause) => {
+        Check::Bounds | Check::Division | Check::Null | Check::Destructor
+            if !member.ancestors(violation.at.node).any(is_clause) =>
+        {
             Ok(Label::Crashing)
         }
         Check::Endless => Err("it would never end"),
@@ -96,7 +107,11 @@ fn label(signature: &Signature, violation: &Violation) -> Result<Label, Reason> 
 }
 
 /// The listed results if there are any, else the postconditions that can be compiled, the `broken` one among them.
-fn expectations(conditions: &mut Conditions, broken: Option<Place>, allowed: Option<&[Vec<Value>]>) -> Result<Vec<String>, Reason> {
+fn expectations(
+    conditions: &mut Conditions,
+    broken: Option<Place>,
+    allowed: Option<&[Vec<Value>]>,
+) -> Result<Vec<String>, Reason> {
     if let Some(listed) = allowed.and_then(|allowed| conditions.one_of(allowed).ok()) {
         return Ok(vec![listed]);
     }
@@ -105,7 +120,11 @@ fn expectations(conditions: &mut Conditions, broken: Option<Place>, allowed: Opt
     let compilable: Vec<&Expr> = all.iter().copied().filter(|expr| conditions.is_compilable(expr)).collect();
     let is_broken = |expr: &&Expr| broken.is_none_or(|part| member.ancestors(part.node).any(|node| node == expr.id));
     if !compilable.iter().any(is_broken) {
-        return Err(if all.is_empty() { "it has no postcondition to expect" } else { "its postcondition cannot be compiled" });
+        return Err(if all.is_empty() {
+            "it has no postcondition to expect"
+        } else {
+            "its postcondition cannot be compiled"
+        });
     }
     Ok(compilable.into_iter().map(|expr| conditions.text(expr)).collect())
 }

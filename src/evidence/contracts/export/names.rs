@@ -16,7 +16,12 @@ pub fn declaration(world: &World, id: TypeId) -> String {
         })
     }
     let decl = world.info(id).decl;
-    world.program.files().iter().find_map(|file| path_to(decl, &file.tree.decls)).unwrap_or_else(|| decl.name.text.clone())
+    world
+        .program
+        .files()
+        .iter()
+        .find_map(|file| path_to(decl, &file.tree.decls))
+        .unwrap_or_else(|| decl.name.text.clone())
 }
 
 pub fn variant(world: &World, id: VariantId) -> String {
@@ -33,7 +38,9 @@ pub fn ty(world: &World, of: &Ty) -> Result<String, Reason> {
         (Head::Declared { id, nullable }, _) if !matches!(world.info(id).decl.kind, TypeDeclKind::Abstract) => {
             declaration(world, id) + if nullable { "?" } else { "" }
         }
-        (Head::Declared { .. } | Head::Ordinal | Head::Unknown, _) => return Err("it takes a type that has no compiled values"),
+        (Head::Declared { .. } | Head::Ordinal | Head::Unknown, _) => {
+            return Err("it takes a type that has no compiled values");
+        }
         _ => world.show(&Ty::plain(of.head)),
     };
     Ok(if args.is_empty() { name } else { format!("{name}<{}>", args.join(", ")) })
@@ -44,7 +51,9 @@ pub fn has_equality(world: &World, of: &Ty) -> bool {
     let (mut pending, mut seen) = (vec![of.clone()], Vec::new());
     while let Some(next) = pending.pop() {
         let ty = world.carrier(&next);
-        if matches!(ty.head, Head::Arrow | Head::Set { infinite: true } | Head::Map { infinite: true }) || world.is_coinductive(&ty) {
+        if matches!(ty.head, Head::Arrow | Head::Set { infinite: true } | Head::Map { infinite: true })
+            || world.is_coinductive(&ty)
+        {
             return false;
         }
         if let Some(info) = world.declaration(&ty).filter(|_| !seen.contains(&ty.head)) {

@@ -64,13 +64,18 @@ impl Outcome {
 fn modified_arrays(suite: &Suite, input: &Input, heap: &Heap) -> Option<Vec<(usize, Value)>> {
     let (world, checked) = (&suite.code.world, &suite.code.routine(suite.routine)?.checked);
     let signature = world.signature(suite.routine);
-    if signature.decl.kind == MemberKind::Constructor || signature.owner.is_some_and(|owner| world.info(owner).has_autocontracts()) {
+    if signature.decl.kind == MemberKind::Constructor
+        || signature.owner.is_some_and(|owner| world.info(owner).has_autocontracts())
+    {
         return None;
     }
     let contents = |frame: &Expr| {
-        let index = signature.decl.params.iter().position(|param| *checked.meaning(frame.id) == Meaning::Local(param.id))?;
+        let index =
+            signature.decl.params.iter().position(|param| *checked.meaning(frame.id) == Meaning::Local(param.id))?;
         match (signature.params[index].head, input.args.get(index)?) {
-            (Head::Array { dimensions: 1, .. }, &Value::Ref(array)) => Some((index, Value::Seq(heap.get(array)?.cells.clone()))),
+            (Head::Array { dimensions: 1, .. }, &Value::Ref(array)) => {
+                Some((index, Value::Seq(heap.get(array)?.cells.clone())))
+            }
             _ => None,
         }
     };

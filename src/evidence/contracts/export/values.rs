@@ -3,15 +3,20 @@
 use std::ops::Range;
 
 use super::{Reason, names};
-use crate::dafny::interpreter::{Code, Function, Heap, Input, Settings, Shape, Shower, Value};
+use crate::dafny::interpreter::{Code, End, Function, Heap, Input, Settings, Shape, Shower, Value};
 use crate::dafny::syntax::ast::{MemberKind, Variable};
-use crate::dafny::types::{Head, Signature, Ty, World};
-use crate::evidence::suite::Step;
+use crate::dafny::types::{Head, RoutineId, Signature, Ty, World};
+use crate::evidence::suite::{Step, Suite, Test};
 
+/// Enough of a search to find arguments that a constructor accepts.
+const CONSTRUCTOR_EFFORT: f64 = 0.03;
+const MAX_REPEATS: usize = 1000;
+const UNWRITABLE: Reason = "it needs a value that has no literal";
 const UNBUILT: Reason = "it takes an object in a state that no known calls lead to";
 
 pub struct Setup<'a> {
     code: &'a Code<'a>,
+    suite: &'a Suite<'a>,
     signature: &'a Signature<'a>,
     pub statements: Vec<String>,
     /// The variable that stands for `this`.
@@ -24,25 +29,31 @@ pub struct Setup<'a> {
 }
 
 impl<'a> Setup<'a> {
-    pub fn new(code: &'a Code<'a>, signature: &'a Signature<'a>) -> Setup<'a> {
+    pub fn new(suite: &'a Suite<'a>) -> Setup<'a> {
+        let (code, signature) = (&suite.code, suite.code.world.signature(suite.routine));
         // A new name must not hide one that the contract uses.
         let file = code.world.program.file(signature.member.file);
-        let taken = file.tokens_in(signature.decl.span).iter().map(|token| file.text(token.span).into_owned()).collect();
+        let taken =
+            file.tokens_in(signature.decl.span).iter().map(|token| file.text(token.span).into_owned()).collect();
         let (statements, receiver, objects, hidden) = Default::default();
-        let mut setup = Setup { code, signature, statements, receiver, objects, hidden, taken };
+        let mut setup = Setup { code, suite, signature, statements, receiver, objects, hidden, taken };
         setup.receiver = setup.fresh_name("receiver");
         setup
     }
 
     pub fn fresh_name(&mut self, stem: &str) -> String {
         let numbered = (2..).map(|number| format!("{stem}{number}"));
-        let name = std::iter::once(stem.to_owned()).chain(numbered).find(|name| !self.taken.contains(name)).unwrap_or_default();
+        let name = std::iter::once(stem.to_owned())
+            .chain(numbered)
+            .find(|name| !self.taken.contains(name))
+            .unwrap_or_default();
         self.taken.push_mut(name).clone()
     }
 
     /// A function's result need not have a name.
     pub fn result_name(&self, result: &Variable) -> String {
-        let free = || (1..).map(|primes| format!("result{}", "'".repeat(primes - 1))).find(|name| !self.taken.contains(name));
+        let free =
+            || (1..).map(|primes| format!("result{}", "'".repeat(primes - 1))).find(|name| !self.taken.contains(name));
         Some(result.name.text.clone()).filter(|name| !name.is_empty()).or_else(free).unwrap_or_default()
     }
 
@@ -78,8 +89,11 @@ impl<'a> Setup<'a> {
         }
         // Naming the parameters also suits those that may only be passed by name.
         let file = world.program.file(signature.member.file);
-        let is_name_only = file.tokens_in(signature.decl.span).iter().any(|token| file.slice(token.span) == b"nameonly");
-        let pass = |Variable { name, .. }: &Variable| if is_name_only { format!("{0} := {0}", name.text) } else { name.text.clone() };
+        let is_name_only =
+            file.tokens_in(signature.decl.span).iter().any(|token| file.slice(token.span) == b"nameonly");
+        let pass = |Variable { name, .. }: &Variable| {
+            if is_name_only { format!("{0} := {0}", name.text) } else { name.text.clone() }
+        };
         let args: Vec<String> = signature.decl.params.iter().map(pass).collect();
         let mut targets: Vec<String> = signature.decl.results.iter().map(|result| self.result_name(result)).collect();
         targets.extend(is_constructor.then(|| receiver.clone()));
@@ -117,8 +131,13 @@ impl<'a> Setup<'a> {
         Ok(())
     }
 
-    fn list<'v>(&mut self, values: impl IntoIterator<Item = (&'v Value, &'v Ty)>, heap: &Heap) -> Result<String, Reason> {
-        let texts: Vec<String> = values.into_iter().map(|(value, ty)| self.value(value, ty, heap)).collect::<Result<_, _>>()?;
+    fn list<'v>(
+        &mut self,
+        values: impl IntoIterator<Item = (&'v Value, &'v Ty)>,
+        heap: &Heap,
+    ) -> Result<String, Reason> {
+        let texts: Vec<String> =
+            values.into_iter().map(|(value, ty)| self.value(value, ty, heap)).collect::<Result<_, _>>()?;
         Ok(texts.join(", "))
     }
 
@@ -127,7 +146,8 @@ impl<'a> Setup<'a> {
         let world = &self.code.world;
         let ty = world.carrier(written);
         let each = std::iter::repeat(ty.arg(0));
-        let infinite = if matches!(ty.head, Head::Set { infinite: true } | Head::Map { infinite: true }) { "i" } else { "" };
+        let infinite =
+            if matches!(ty.head, Head::Set { infinite: true } | Head::Map { infinite: true }) { "i" } else { "" };
         Ok(match value {
             Value::Seq(all) if world.carrier(ty.arg(0)).head == Head::Char => {
                 let letters = all.iter().map(|letter| scalar(world, letter)).collect::<Result<Vec<_>, _>>()?;
@@ -171,11 +191,15 @@ impl<'a> Setup<'a> {
         let params = named.map(|(name, ty)| Ok(format!("{name}: {}", names::ty(&self.code.world, ty)?)));
         let params = params.collect::<Result<Vec<_>, Reason>>()?.join(", ");
         let body = match function {
-            Function::Formula { text, .. } if !ty.mentions(&|head| matches!(head, Head::Declared { .. })) => (*text).to_owned(),
-            Function::Table { results, .. } => match (self.list(results.iter().zip(std::iter::repeat(result)), heap)?, results.len()) {
-                (only, 1) => only,
-                (all, count) => format!("[{all}][x as int % {count}]"),
-            },
+            Function::Formula { text, .. } if !ty.mentions(&|head| matches!(head, Head::Declared { .. })) => {
+                (*text).to_owned()
+            }
+            Function::Table { results, .. } => {
+                match (self.list(results.iter().zip(std::iter::repeat(result)), heap)?, results.len()) {
+                    (only, 1) => only,
+                    (all, count) => format!("[{all}][x as int % {count}]"),
+                }
+            }
             _ => return Err(UNWRITABLE),
         };
         Ok(format!("({params}) => {body}"))
@@ -183,16 +207,21 @@ impl<'a> Setup<'a> {
 
     fn allocate(&mut self, name: &str, reference: u32, ty: &Ty, heap: &Heap) -> Result<(), Reason> {
         let (world, ty) = (&self.code.world, self.code.world.carrier(ty));
-        let object = heap.get(reference).filter(|_| !self.hidden.iter().any(|range| range.contains(&reference))).ok_or(UNBUILT)?;
+        let object = heap
+            .get(reference)
+            .filter(|_| !self.hidden.iter().any(|range| range.contains(&reference)))
+            .ok_or(UNBUILT)?;
         let Shape::Instance(class) = object.shape else {
-            let (element, cells) = (names::ty(world, ty.arg(0))?, self.list(object.cells.iter().zip(std::iter::repeat(ty.arg(0))), heap)?);
+            let (element, cells) =
+                (names::ty(world, ty.arg(0))?, self.list(object.cells.iter().zip(std::iter::repeat(ty.arg(0))), heap)?);
             let creation = match &object.shape {
                 Shape::Grid(lengths) => {
                     let flat = self.fresh_name("cells");
                     self.statements.push(format!("var {flat}: seq<{element}> := [{cells}];"));
                     let indices: Vec<String> = (0..lengths.len()).map(|dimension| format!("i{dimension}")).collect();
                     let steps = indices.iter().zip(lengths.iter()).skip(1);
-                    let position = steps.fold("i0".to_owned(), |outer, (index, length)| format!("({outer}) * {length} + {index}"));
+                    let position =
+                        steps.fold("i0".to_owned(), |outer, (index, length)| format!("({outer}) * {length} + {index}"));
                     format!("{lengths:?}(({}) => {flat}[{position}])", indices.join(", "))
                 }
                 _ => format!("[{}] [{cells}]", object.cells.len()),
@@ -208,26 +237,51 @@ impl<'a> Setup<'a> {
             return Ok(());
         };
         let info = world.info(class);
-        let has_constructor = info.routines.iter().any(|&id| world.signature(id).decl.kind == MemberKind::Constructor);
-        if has_constructor || info.fields.iter().any(|&field| !world.field(field).mutable) {
+        if info.fields.iter().any(|&field| !world.field(field).mutable) {
             return Err(UNBUILT);
         }
         let args = if info.params.is_empty() { Vec::new() } else { ty.args.clone() };
         let own = Ty { args, ..world.own_type(class) };
-        self.statements.push(format!("var {name} := new {};", names::ty(world, &own)?));
+        let creation = self.creation(&own)?;
+        self.statements.push(format!("var {name} := {creation};"));
         for (field, value) in info.fields.iter().map(|&field| world.field(field)).zip(object.cells.iter()) {
             let value = self.value(value, &field.ty.substitute(&world.arguments_of(&own)), heap)?;
             self.statements.push(format!("{name}.{} := {value};", field.name));
         }
         Ok(())
     }
+
+    /// Any object of the class will do, since all its fields are then set.
+    fn creation(&mut self, class: &Ty) -> Result<String, Reason> {
+        let world = &self.code.world;
+        let is_constructor = |id: &RoutineId| world.signature(*id).decl.kind == MemberKind::Constructor;
+        let constructors: Vec<RoutineId> =
+            world.declaration(class).iter().flat_map(|info| &info.routines).copied().filter(is_constructor).collect();
+        if constructors.is_empty() {
+            return Ok(format!("new {}", names::ty(world, class)?));
+        }
+        // Calls are made with `int` for every type parameter.
+        let fits = class.args.iter().all(|arg| matches!(arg.head, Head::Int | Head::Param(_)));
+        let is_plain = |test: &Test| test.run.end == End::Returned && !test.input.args.iter().any(holds_object);
+        let call = |id| Some((id, self.suite.tests_of(id, CONSTRUCTOR_EFFORT).into_iter().find(is_plain)?.input));
+        let (constructor, input) = constructors.into_iter().filter(|_| fits).find_map(call).ok_or(UNBUILT)?;
+        let signature = world.signature(constructor);
+        let args = self.list(input.args.iter().zip(&signature.params), &input.heap)?;
+        Ok(format!("{}({args})", self.callee(signature, "")?))
+    }
 }
 
-const MAX_REPEATS: usize = 1000;
-const UNWRITABLE: Reason = "it needs a value that has no literal";
+pub fn holds_object(value: &Value) -> bool {
+    let mut found = matches!(value, Value::Ref(_));
+    value.for_each_part(|part| found = found || holds_object(part));
+    found
+}
 
 fn scalar(world: &World, value: &Value) -> Result<String, Reason> {
-    let is_scalar = matches!(value, Value::Null | Value::Bool(_) | Value::Int(_) | Value::Big(_) | Value::Real(_) | Value::Char(_));
+    let is_scalar =
+        matches!(value, Value::Null | Value::Bool(_) | Value::Int(_) | Value::Big(_) | Value::Real(_) | Value::Char(_));
     // A very long number is shown cut short.
-    Some(Shower::new(world, &Heap::default()).value(value)).filter(|text| is_scalar && !text.ends_with("...")).ok_or(UNWRITABLE)
+    Some(Shower::new(world, &Heap::default()).value(value))
+        .filter(|text| is_scalar && !text.ends_with("..."))
+        .ok_or(UNWRITABLE)
 }

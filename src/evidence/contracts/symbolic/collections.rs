@@ -121,7 +121,9 @@ impl Encoder<'_> {
     }
 
     pub(super) fn store(&mut self, of: &Sequence, at: &str, element: &str) -> Sequence {
-        self.tabulate(of.sort, of.length.clone(), of.limit, |index| choose(&apply("=", index, at), element, &of.at(index)))
+        self.tabulate(of.sort, of.length.clone(), of.limit, |index| {
+            choose(&apply("=", index, at), element, &of.at(index))
+        })
     }
 
     pub(super) fn either(&mut self, guard: &str, a: &Sequence, b: &Sequence) -> Sequence {
@@ -136,8 +138,11 @@ impl Encoder<'_> {
     pub(super) fn on_sequences(&mut self, op: BinaryOp, a: &Sequence, b: &Sequence) -> Option<Symbol> {
         let lengths = match op {
             BinaryOp::Add => {
-                let (length, limit) = (apply("+", &a.length, &b.length), a.limit.zip(b.limit).map(|(a, b)| a.saturating_add(b)));
-                let at = |index: &str| choose(&apply("<", index, &a.length), &a.at(index), &b.at(&apply("-", index, &a.length)));
+                let (length, limit) =
+                    (apply("+", &a.length, &b.length), a.limit.zip(b.limit).map(|(a, b)| a.saturating_add(b)));
+                let at = |index: &str| {
+                    choose(&apply("<", index, &a.length), &a.at(index), &b.at(&apply("-", index, &a.length)))
+                };
                 return Some(Symbol::Sequence(self.tabulate(a.sort, length, limit, at)));
             }
             BinaryOp::Eq => apply("=", &a.length, &b.length),
@@ -145,7 +150,8 @@ impl Encoder<'_> {
             BinaryOp::Lt => apply("<", &a.length, &b.length),
             _ => return None,
         };
-        let shorter = if op == BinaryOp::Eq && (a.indices().is_none() || as_integer(&b.length).is_some()) { b } else { a };
+        let shorter =
+            if op == BinaryOp::Eq && (a.indices().is_none() || as_integer(&b.length).is_some()) { b } else { a };
         let agree = self.for_all_indices(shorter, |_, index| apply("=", &a.at(index), &b.at(index)));
         Some(Symbol::Scalar(Sort::Bool, all([lengths, agree])))
     }
@@ -158,7 +164,10 @@ impl Encoder<'_> {
             BinaryOp::Le => return condition(a.is_within(b)),
             BinaryOp::Lt => return condition(all([a.is_within(b), not(&b.is_within(a))])),
             BinaryOp::Disjoint => {
-                return condition(all(a.entries.iter().map(|(present, element)| implies(present, not(&b.contains(element))))));
+                return condition(all(a
+                    .entries
+                    .iter()
+                    .map(|(present, element)| implies(present, not(&b.contains(element))))));
             }
             BinaryOp::Add => [&a.entries[..], &b.entries].concat(),
             BinaryOp::Sub | BinaryOp::Mul if !a.is_multiset => {

@@ -52,7 +52,12 @@ impl<'a> Encoder<'a> {
             ExprKind::Unary(op, operand) => self.unary(frame, *op, operand),
             ExprKind::Binary(operator, left, right) => self.binary(frame, operator.op, left, right),
             ExprKind::Chain(sides, operators) if operators.iter().all(|operator| operator.op.is_comparison()) => {
-                let link = |(pair, operator): (&[Expr], &Operator)| match self.binary(frame, operator.op, &pair[0], &pair[1])? {
+                let link = |(pair, operator): (&[Expr], &Operator)| match self.binary(
+                    frame,
+                    operator.op,
+                    &pair[0],
+                    &pair[1],
+                )? {
                     Symbol::Scalar(Sort::Bool, term) => Some(term),
                     _ => None,
                 };
@@ -93,8 +98,12 @@ impl<'a> Encoder<'a> {
                 }
             }
             ExprKind::Index(base, indices) => match (self.elements(frame, base)?, &indices[..]) {
-                (Symbol::Sequence(all), [index]) => Symbol::Scalar(all.sort, all.at(&self.term(frame, index, Sort::Int)?)),
-                (Symbol::Bag(bag), [element]) => Symbol::Scalar(Sort::Int, bag.count(&self.term(frame, element, bag.sort)?)),
+                (Symbol::Sequence(all), [index]) => {
+                    Symbol::Scalar(all.sort, all.at(&self.term(frame, index, Sort::Int)?))
+                }
+                (Symbol::Bag(bag), [element]) => {
+                    Symbol::Scalar(Sort::Int, bag.count(&self.term(frame, element, bag.sort)?))
+                }
                 _ => return None,
             },
             ExprKind::Slice { base, from, to } => {
@@ -154,8 +163,12 @@ impl<'a> Encoder<'a> {
             Meaning::Local(declared) if args.is_empty() => {
                 frame.locals.iter().find(|(node, _)| node == declared).map(|(_, symbol)| symbol.clone())
             }
-            Meaning::Field(id) if args.is_empty() => receiver(self).and_then(|object| self.field(object, *id, frame.checked.ty(name.id))),
-            Meaning::Builtin(Builtin::Length(0)) => Some(Symbol::Scalar(Sort::Int, self.elements(frame, base?)?.size()?)),
+            Meaning::Field(id) if args.is_empty() => {
+                receiver(self).and_then(|object| self.field(object, *id, frame.checked.ty(name.id)))
+            }
+            Meaning::Builtin(Builtin::Length(0)) => {
+                Some(Symbol::Scalar(Sort::Int, self.elements(frame, base?)?.size()?))
+            }
             Meaning::Builtin(Builtin::Floor) => Some(Symbol::Scalar(Sort::Int, self.term(frame, base?, Sort::Int)?)),
             &Meaning::Routine(id) => {
                 let signature = self.code.world.signature(id);
@@ -174,7 +187,9 @@ impl<'a> Encoder<'a> {
     pub(super) fn call(&mut self, id: RoutineId, this: Option<Symbol>, args: Vec<Option<Symbol>>) -> Option<Symbol> {
         let (decl, routine) = (self.code.world.signature(id).decl, self.code.routine(id)?);
         // The body of the function under test is what the tests must not depend on.
-        let body = decl.expr().filter(|_| routine.obstacle.is_none() && id != self.routine && args.len() == decl.params.len())?;
+        let body = decl
+            .expr()
+            .filter(|_| routine.obstacle.is_none() && id != self.routine && args.len() == decl.params.len())?;
         let key = format!("{:?}", (id, &this, &args, self.state, &self.bound));
         if let Some(known) = self.calls.get(&key) {
             return known.clone();
@@ -213,7 +228,8 @@ impl<'a> Encoder<'a> {
     }
 
     fn quantifier(&mut self, frame: &Frame<'a>, universal: bool, domain: &Domain, body: &Expr) -> Option<Symbol> {
-        let sorts: Vec<Sort> = domain.vars.iter().map(|var| self.sort(frame.checked.ty(var.id))).collect::<Option<_>>()?;
+        let sorts: Vec<Sort> =
+            domain.vars.iter().map(|var| self.sort(frame.checked.ty(var.id))).collect::<Option<_>>()?;
         let (mut inner, outer) = (frame.clone(), self.bound.len());
         for (variable, sort) in domain.vars.iter().zip(sorts) {
             let name = self.fresh_name();
@@ -246,7 +262,9 @@ impl<'a> Encoder<'a> {
 
     fn is_member(&mut self, element: &Symbol, collection: &Symbol) -> Option<Term> {
         match (element, collection) {
-            (Symbol::Scalar(sort, element), Symbol::Sequence(all)) if *sort == all.sort => Some(self.contains(all, element)),
+            (Symbol::Scalar(sort, element), Symbol::Sequence(all)) if *sort == all.sort => {
+                Some(self.contains(all, element))
+            }
             (Symbol::Scalar(sort, element), Symbol::Bag(bag)) if *sort == bag.sort => Some(bag.contains(element)),
             _ => None,
         }
@@ -255,13 +273,19 @@ impl<'a> Encoder<'a> {
     fn unary(&mut self, frame: &Frame<'a>, op: UnaryOp, operand: &Expr) -> Option<Symbol> {
         Some(match (op, self.expr(frame, operand)?) {
             (UnaryOp::Not, Symbol::Scalar(Sort::Bool, term)) => Symbol::Scalar(Sort::Bool, not(&term)),
-            (UnaryOp::Not, Symbol::Scalar(sort @ Sort::Bits(_), term)) => Symbol::Scalar(sort, format!("(bvnot {term})")),
-            (UnaryOp::Negate, Symbol::Scalar(sort @ Sort::Bits(_), term)) => Symbol::Scalar(sort, format!("(bvneg {term})")),
+            (UnaryOp::Not, Symbol::Scalar(sort @ Sort::Bits(_), term)) => {
+                Symbol::Scalar(sort, format!("(bvnot {term})"))
+            }
+            (UnaryOp::Negate, Symbol::Scalar(sort @ Sort::Bits(_), term)) => {
+                Symbol::Scalar(sort, format!("(bvneg {term})"))
+            }
             (UnaryOp::Negate, Symbol::Scalar(Sort::Int, term)) => Symbol::Scalar(Sort::Int, apply("-", "0", &term)),
             (UnaryOp::Negate, Symbol::Scalar(Sort::Real, term)) => Symbol::Scalar(Sort::Real, format!("(- {term})")),
             (UnaryOp::Size, collection) => Symbol::Scalar(Sort::Int, collection.size()?),
             (UnaryOp::ToMultiset, Symbol::Sequence(all)) => Symbol::Bag(all.bag(true)?),
-            (UnaryOp::ToMultiset, Symbol::Bag(set)) => Symbol::Bag(Bag { entries: set.distinct(), is_multiset: true, ..set }),
+            (UnaryOp::ToMultiset, Symbol::Bag(set)) => {
+                Symbol::Bag(Bag { entries: set.distinct(), is_multiset: true, ..set })
+            }
             _ => return None,
         })
     }
@@ -273,7 +297,9 @@ impl<'a> Encoder<'a> {
             Gt => return self.binary(frame, Lt, right, left),
             Ge => return self.binary(frame, Le, right, left),
             Ne | NotIn => {
-                let Symbol::Scalar(_, term) = self.binary(frame, if op == Ne { Eq } else { In }, left, right)? else { return None };
+                let Symbol::Scalar(_, term) = self.binary(frame, if op == Ne { Eq } else { In }, left, right)? else {
+                    return None;
+                };
                 return condition(not(&term));
             }
             And | Or | Implies => {
@@ -302,7 +328,9 @@ impl<'a> Encoder<'a> {
             (BinaryOp::Eq, Reference(a), Reference(b)) => condition((a == b).to_string()),
             // The inputs that are asked for are neither null nor aliased.
             (BinaryOp::Eq, Object(a, 0), Object(b, 0)) => condition((a == b).to_string()),
-            (BinaryOp::Eq, Object(_, 0), Reference(None)) | (BinaryOp::Eq, Reference(None), Object(_, 0)) => condition(any([])),
+            (BinaryOp::Eq, Object(_, 0), Reference(None)) | (BinaryOp::Eq, Reference(None), Object(_, 0)) => {
+                condition(any([]))
+            }
             _ => None,
         }
     }
@@ -310,7 +338,8 @@ impl<'a> Encoder<'a> {
 
 /// In its own postcondition, a function applied to its parameters names its result.
 fn own_result(frame: &Frame, decl: &MemberDecl, args: &[Argument]) -> Option<Symbol> {
-    let is_own = |(arg, param): (&Argument, &Variable)| *frame.checked.meaning(arg.value.id) == Meaning::Local(param.id);
+    let is_own =
+        |(arg, param): (&Argument, &Variable)| *frame.checked.meaning(arg.value.id) == Meaning::Local(param.id);
     let result = decl.results.first().filter(|_| args.iter().zip(&decl.params).all(is_own))?;
     frame.locals.iter().find(|(node, _)| *node == result.id).map(|(_, symbol)| symbol.clone())
 }

@@ -75,7 +75,19 @@ impl<'a> Encoder<'a> {
     pub fn new(code: &'a Code<'a>, routine: RoutineId, input: Option<&'a Input>) -> Encoder<'a> {
         let (declarations, unknowns, symbols, state, bound, calls, call_depth) = Default::default();
         let expansions_left = MAX_EXPANSIONS;
-        Encoder { code, routine, input, declarations, unknowns, symbols, state, bound, calls, call_depth, expansions_left }
+        Encoder {
+            code,
+            routine,
+            input,
+            declarations,
+            unknowns,
+            symbols,
+            state,
+            bound,
+            calls,
+            call_depth,
+            expansions_left,
+        }
     }
 
     /// That the literal has its value, if the member ends in the state `end`.
@@ -232,7 +244,9 @@ impl<'a> Encoder<'a> {
             (Symbol::Scalar(Sort::Int, term), Head::Char) => {
                 format!("(or (<= 0 {term} 55295) (<= 57344 {term} {}))", u32::from(char::MAX))
             }
-            (Symbol::Scalar(Sort::Int, term), Head::Param(_)) if self.input.is_none() => format!("(< (- 1) {term} {UNIVERSE})"),
+            (Symbol::Scalar(Sort::Int, term), Head::Param(_)) if self.input.is_none() => {
+                format!("(< (- 1) {term} {UNIVERSE})")
+            }
             (Symbol::Sequence(sequence), _) => {
                 self.for_all_indices(sequence, |encoder, index| element(encoder, sequence.sort, sequence.at(index)))
             }

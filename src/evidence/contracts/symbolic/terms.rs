@@ -47,7 +47,9 @@ impl Sort {
             (Sort::Bool, Value::Bool(truth)) => truth.to_string(),
             (Sort::Int, Value::Char(code)) => code.to_string(),
             (Sort::Int, _) => signed(&value.as_big()?, ""),
-            (Sort::Real, Value::Real(real)) => format!("(/ {} {}.0)", signed(real.numerator(), ".0"), real.denominator()),
+            (Sort::Real, Value::Real(real)) => {
+                format!("(/ {} {}.0)", signed(real.numerator(), ".0"), real.denominator())
+            }
             (Sort::Bits(width), _) => format!("(_ bv{} {width})", numbers::wrap(value, width)?.as_big()?),
             _ => return None,
         })
@@ -67,7 +69,8 @@ pub fn read_value(text: &str, head: Head) -> Option<Value> {
             Value::real(numbers::parse_real(above)? / divisor * RBig::from(sign))
         }
         (Head::Bits(_), [bits]) => {
-            let (radix, digits) = bits.strip_prefix("#x").map(|hex| (16, hex)).or(bits.strip_prefix("#b").map(|b| (2, b)))?;
+            let (radix, digits) =
+                bits.strip_prefix("#x").map(|hex| (16, hex)).or(bits.strip_prefix("#b").map(|b| (2, b)))?;
             Value::integer(IBig::from_str_radix(digits, radix).ok()?)
         }
         (_, [digits]) => Value::integer(digits.parse::<IBig>().ok()? * sign),

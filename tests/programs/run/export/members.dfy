@@ -24,8 +24,26 @@ class Stack<T> {
   }
 
   method WrongPop() requires |items| > 1 modifies this ensures |items| == |old(this.items)| - 1 {
-    items := items[..1];
+    items := [];
   }
+}
+
+class Gauge {
+  const limit: nat
+  var level: nat
+
+  constructor(limit: nat) { this.limit, level := limit, 0; }
+
+  // No call raises the level, so a failing object can only be made up.
+  method WrongDrain() modifies this ensures level == 0 { level := level / 2; }
+}
+
+class Dial {
+  var angle: int
+
+  constructor(turns: nat) requires turns > 1 { angle := 0; }
+
+  function WrongSign(): (sign: int) reads this ensures sign * angle >= 0 { 1 }
 }
 
 class Point { var x: int }
