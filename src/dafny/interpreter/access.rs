@@ -88,10 +88,10 @@ impl Machine<'_> {
             }
             (Builtin::Component(index), Value::Data(data)) => data.fields.get(index).cloned(),
             (Builtin::Keys, Value::Map(_)) => value.members().map(Value::set),
-            (Builtin::Values, Value::Map(all)) if !self.has_functions => {
+            (Builtin::Values, Value::Map(all)) if !value.holds_function() => {
                 Some(Value::set(all.iter().map(|(_, v)| v.clone()).collect()))
             }
-            (Builtin::Items, Value::Map(all)) if !self.has_functions => {
+            (Builtin::Items, Value::Map(all)) if !value.holds_function() => {
                 Some(Value::set(all.iter().map(|(k, v)| Value::data(None, vec![k.clone(), v.clone()])).collect()))
             }
             (Builtin::Floor, Value::Real(real)) => Some(Value::integer(real.floor())),

@@ -21,6 +21,8 @@ const MAX_PARTS: u32 = 400;
 pub struct Palette {
     /// Roughly the greatest length and magnitude.
     pub size: u32,
+    /// Elements come from two or three values, so that they repeat.
+    pub is_narrow: bool,
     /// Numbers and characters worth trying, such as the program's own.
     pub numbers: Vec<i64>,
     pub characters: Vec<u32>,
@@ -109,6 +111,7 @@ impl Machine<'_> {
     fn integer(&mut self, palette: &Palette, (low, high): (Option<i64>, Option<i64>)) -> Value {
         let size = i64::from(palette.size) + 1;
         let mut number = match self.random.u32(..16) {
+            _ if palette.is_narrow && palette.depth > 1 => self.random.i64(0..=2),
             0..=2 if !palette.numbers.is_empty() => {
                 palette.numbers[self.random.usize(..palette.numbers.len())].saturating_add(self.random.i64(-1..=1))
             }
@@ -170,6 +173,11 @@ impl Machine<'_> {
             Head::Real => {
                 let numerator = self.integer(palette, (None, None)).as_big().unwrap_or_default();
                 Value::real(RBig::from(numerator) / RBig::from([1, 1, 2, 4][self.random.usize(..4)]))
+            }
+            Head::Char if palette.is_narrow => {
+                let few =
+                    if palette.characters.len() > 1 { &palette.characters[..2] } else { &['a' as u32, 'b' as u32] };
+                Value::Char(few[self.random.usize(..2)])
             }
             Head::Char => {
                 let own = self.random.choice(&palette.characters).filter(|_| self.random.u32(..3) > 0);

@@ -90,12 +90,13 @@ impl<'m> Machine<'m> {
 
     /// `this` is the new object of a constructor's call.
     pub(super) fn call_method(&mut self, call: &'m Call, this: Option<Value>, at: Place) -> Eval<Vec<Value>> {
-        let outer = self.last_return;
+        let (outer, is_constructor) = (self.last_return, this.is_some());
         let results = self.call(call, this, at, |machine, routine| {
             machine.frame.writable = machine.writable(routine)?;
             machine.check_callee_frame(at)?;
             if routine.uses_old && call.old.is_none() {
-                machine.stack[machine.frame.base + routine.old_heap as usize] = Value::Heap(machine.heap.clone());
+                let old = if is_constructor { machine.heap.without_newest() } else { machine.heap.clone() };
+                machine.stack[machine.frame.base + routine.old_heap as usize] = Value::Heap(old);
             }
             machine.run_method(routine, at)
         });
@@ -272,6 +273,7 @@ impl<'m> Machine<'m> {
             }
             _ => return self.unknown(signature.member.place(NodeId::MEMBER), "a method without a body"),
         }
+        self.extend_representation(routine);
         let end = signature.decl.block().and_then(|body| body.close).unwrap_or(NodeId::MEMBER);
         let exit = self.last_return.unwrap_or(signature.member.place(end));
         self.notify(|| Event::Exit(id));
@@ -290,6 +292,25 @@ impl<'m> Machine<'m> {
             self.check_postconditions(routine, exit)?;
         }
         Ok(results.map(|slot| self.local(slot).clone()).collect())
+    }
+
+    /// Under `{:autocontracts}`, `Repr` holds the object, those in its fields, and their own `Repr`.
+    pub(super) fn extend_representation(&mut self, routine: &Routine) {
+        let (true, &Value::Ref(this)) = (routine.has_autocontracts, self.local(0)) else { return };
+        let world = &self.code.world;
+        let representation = |reference: u32| {
+            let object = self.heap.get(reference)?;
+            let Shape::Instance(Some(class)) = object.shape else { return None };
+            let cell = world.info(class).fields.iter().position(|&field| world.field(field).name == "Repr")?;
+            Some((cell, object.cells[cell].members()?))
+        };
+        let Some((cell, mut members)) = representation(this) else { return };
+        for value in self.heap.get(this).iter().flat_map(|object| object.cells.iter()).chain([&Value::Ref(this)]) {
+            if let &Value::Ref(child) = value {
+                members.extend(representation(child).into_iter().flat_map(|(_, inner)| inner).chain([value.clone()]));
+            }
+        }
+        self.heap.write(this, cell, Value::set(members));
     }
 
     fn writable(&mut self, routine: &Routine) -> Eval<Option<Rc<Writable>>> {

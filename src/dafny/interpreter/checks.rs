@@ -18,7 +18,10 @@ impl Machine<'_> {
     pub(super) fn require(&mut self, condition: ExprId, check: Check, at: Place) -> Eval<()> {
         let place = self.code.place(condition);
         match self.truth(condition) {
-            Ok(true) => self.notify(|| Event::Held(place)),
+            Ok(true) => {
+                self.held += 1;
+                self.notify(|| Event::Held(place));
+            }
             Ok(false) => {
                 let (part, values) =
                     if self.settings.explain { self.explain(condition) } else { (condition, Vec::new()) };

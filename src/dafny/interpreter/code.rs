@@ -34,6 +34,10 @@ pub struct Code<'p> {
 }
 
 impl Code<'_> {
+    pub fn options(&self) -> Options {
+        self.options
+    }
+
     pub fn op(&self, id: ExprId) -> &Op {
         &self.exprs[id.0 as usize].0
     }
@@ -101,6 +105,8 @@ pub struct Routine {
     pub(super) recursive_with: Vec<RoutineId>,
     pub(super) may_diverge: bool,
     pub(super) uses_old: bool,
+    /// It may change an object of an `{:autocontracts}` class.
+    pub(super) has_autocontracts: bool,
     /// Its postconditions are assumptions: it has no body, or is a lemma that rests on an `assume`.
     pub(super) is_trusted: bool,
     /// A recursive function that reads no heap, whose results are worth remembering.

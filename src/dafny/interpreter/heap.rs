@@ -59,6 +59,10 @@ impl Heap {
         Value::Ref(self.0.len() as u32 - 1)
     }
 
+    pub(super) fn without_newest(&self) -> Heap {
+        Heap(Rc::new(self.0[..self.0.len().saturating_sub(1)].to_vec()))
+    }
+
     pub fn write(&mut self, reference: u32, cell: usize, value: Value) {
         if let Some(slot) = self.get_mut(reference).and_then(|object| Rc::make_mut(&mut object.cells).get_mut(cell)) {
             *slot = value;

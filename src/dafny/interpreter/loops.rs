@@ -41,6 +41,7 @@ impl Machine<'_> {
                 let before = std::mem::replace(&mut measure, self.measure(&repeated.measure)?);
                 if let (Some(before), Some(after)) = (before, &measure)
                     && checks::decreases(&before, after) == Some(false)
+                    && self.settings.excused != Some(at)
                 {
                     self.hint(|machine| machine.violate(Check::Measure, at, &repeated.measure))?;
                 }

@@ -32,14 +32,16 @@ pub struct Settings<'a> {
     pub also_check: &'a [RoutineId],
     /// Ends the run at a broken hint too.
     pub stop_at_hint: bool,
+    /// A loop whose measure is not checked.
+    pub excused: Option<Place>,
     pub explain: bool,
     pub print: bool,
 }
 
 impl Default for Settings<'_> {
     fn default() -> Self {
-        let (thorough, stop_at_hint, explain, print) = Default::default();
-        Settings { steps: 20_000, call_depth: 200, thorough, also_check: &[], stop_at_hint, explain, print }
+        let (thorough, stop_at_hint, excused, explain, print) = Default::default();
+        Settings { steps: 20_000, call_depth: 200, thorough, also_check: &[], stop_at_hint, excused, explain, print }
     }
 }
 
@@ -94,6 +96,7 @@ pub struct Machine<'m> {
     /// Evaluating what Dafny might never evaluate, so that nothing false may be recorded.
     pub(super) speculating: bool,
     pub(super) has_functions: bool,
+    pub(super) held: u32,
     /// The innermost loop or call, for when the budget runs out.
     pub(super) busy_at: Place,
     pub(super) last_return: Option<Place>,
@@ -126,6 +129,7 @@ impl<'m> Machine<'m> {
             in_postcondition: false,
             speculating: false,
             has_functions: input.args.iter().any(|arg| matches!(arg, Value::Function(_))),
+            held: 0,
             busy_at: start,
             last_return: None,
             pending: None,
@@ -156,8 +160,8 @@ impl<'m> Machine<'m> {
             },
         };
         let steps = self.settings.steps.saturating_sub(self.steps_left.max(0) as u64);
-        let Machine { violations, heap, undecided, choices, output, .. } = self;
-        Run { end, violations, results, heap, undecided, choices, output, steps }
+        let Machine { violations, heap, undecided, choices, output, held, .. } = self;
+        Run { end, violations, results, heap, undecided, choices, output, steps, held }
     }
 
     fn admit(&mut self, input: &Input) -> Eval<bool> {
@@ -169,7 +173,11 @@ impl<'m> Machine<'m> {
         self.stack.push(this);
         self.stack.extend_from_slice(&input.args);
         let routine = self.open_frame(self.entry, 0, None)?;
-        self.stack[routine.old_heap as usize] = Value::Heap(self.heap.clone());
+        self.extend_representation(routine);
+        // A constructor's object is fresh, so it is not in the heap that `old` sees.
+        let is_constructor = signature.decl.kind == MemberKind::Constructor;
+        self.stack[routine.old_heap as usize] =
+            Value::Heap(if is_constructor { &input.heap } else { &self.heap }.clone());
         let entry = self.entry;
         self.notify(|| Event::Enter(entry));
         for &condition in &routine.requires {

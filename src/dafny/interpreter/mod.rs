@@ -8,7 +8,7 @@ mod arbitrary;
 mod calls;
 mod checks;
 mod code;
-mod collections;
+pub mod collections;
 mod compile;
 mod evaluate;
 mod execute;

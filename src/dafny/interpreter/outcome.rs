@@ -19,6 +19,8 @@ pub struct Run {
     /// What `print` wrote; only with [`super::Settings::print`].
     pub output: String,
     pub steps: u64,
+    /// How many conditions held, which tells how far a run got.
+    pub held: u32,
 }
 
 impl Run {

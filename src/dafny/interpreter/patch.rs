@@ -16,6 +16,8 @@ pub struct Patch {
 enum Replaced {
     Expr(ExprId, Op),
     Stmt(StmtId, Action),
+    /// The first statement now lies at the second index.
+    Moved(StmtId, StmtId),
 }
 
 #[derive(Clone, Copy)]
@@ -61,6 +63,38 @@ impl Code<'_> {
         declared: &[Variable],
     ) -> Option<Patch> {
         let (sizes, old) = (self.sizes(routine)?, *self.routine(routine)?.stmt_at.get(&node)?);
+        let new = self.add_stmts(routine, node, text, declared)?;
+        let replaced = Replaced::Stmt(old, std::mem::replace(&mut self.stmts[old.0 as usize].0, Action::Same(new)));
+        Some(Patch { routine, sizes, replaced })
+    }
+
+    /// Adds statements, which see the variables at `scope`, before or else after a statement or a block's contents.
+    pub fn insert_stmts(
+        &mut self,
+        routine: RoutineId,
+        (node, scope): (NodeId, NodeId),
+        text: &str,
+        before: bool,
+    ) -> Option<Patch> {
+        let (sizes, old) = (self.sizes(routine)?, *self.routine(routine)?.stmt_at.get(&node)?);
+        let new = self.add_stmts(routine, scope, text, &[])?;
+        let moved = StmtId(self.stmts.len() as u32);
+        let both = Action::Block(if before { [new, moved] } else { [moved, new] }.into());
+        let original = (std::mem::replace(&mut self.stmts[old.0 as usize].0, both), self.stmt_place(old));
+        self.stmts.push(original);
+        Some(Patch { routine, sizes, replaced: Replaced::Moved(old, moved) })
+    }
+
+    /// Empties an expression, so that a watcher can supply its values.
+    pub fn blank(&mut self, routine: RoutineId, id: ExprId) -> Option<Patch> {
+        let sizes = self.sizes(routine)?;
+        let replaced =
+            Replaced::Expr(id, std::mem::replace(&mut self.exprs[id.0 as usize].0, Op::Const(super::Value::Null)));
+        Some(Patch { routine, sizes, replaced })
+    }
+
+    fn add_stmts(&mut self, routine: RoutineId, node: NodeId, text: &str, declared: &[Variable]) -> Option<StmtId> {
+        let sizes = self.sizes(routine)?;
         let mut count = sizes.nodes;
         let stmts = parser::parse_stmts(text, &mut count)?;
         let checked = &mut self.routines[routine.0 as usize].as_mut()?.checked;
@@ -68,14 +102,13 @@ impl Code<'_> {
             self.restore(routine, sizes);
             return None;
         }
-        let new = self.compile_in(routine, |compiler| compiler.stmts(node, &stmts))?;
-        let replaced = Replaced::Stmt(old, std::mem::replace(&mut self.stmts[old.0 as usize].0, Action::Same(new)));
-        Some(Patch { routine, sizes, replaced })
+        self.compile_in(routine, |compiler| compiler.stmts(node, &stmts))
     }
 
     pub fn undo(&mut self, patch: Patch) {
         match patch.replaced {
             Replaced::Expr(id, op) => self.exprs[id.0 as usize].0 = op,
+            Replaced::Moved(id, moved) => self.stmts.swap(id.0 as usize, moved.0 as usize),
             Replaced::Stmt(id, action) => self.stmts[id.0 as usize].0 = action,
         }
         self.restore(patch.routine, patch.sizes);

@@ -196,7 +196,7 @@ impl<'a> Shower<'a> {
                     }
                 };
                 let fields: Vec<String> = compiled.map(field).collect();
-                let name = format!("{}.{}", self.world.info(variant.owner).decl.name.text, variant.decl.name.text);
+                let name = format!("{}.{}", world.qualified_name(variant.owner), variant.decl.name.text);
                 if fields.is_empty() { name } else { format!("{name}({})", fields.join(", ")) }
             }
             _ => self.expression(value),

@@ -138,6 +138,14 @@ impl<'p> World<'p> {
         Some((Head::Declared { id, nullable }, self.info(id).params.len()))
     }
 
+    /// With the modules around it, as in `Queues.Queue`.
+    pub fn qualified_name(&self, id: super::TypeId) -> String {
+        let info = self.info(id);
+        let modules = std::iter::successors(Some(self.module(info.module)), |module| Some(self.module(module.parent?)));
+        let named = modules.filter(|module| module.parent.is_some());
+        named.fold(info.decl.name.text.clone(), |name, module| format!("{}.{name}", module.name))
+    }
+
     /// The type as Dafny writes it, without module names.
     pub fn show(&self, ty: &Ty) -> String {
         let list = |types: &[Ty]| types.iter().map(|ty| self.show(ty)).collect::<Vec<_>>().join(", ");

@@ -128,7 +128,10 @@ impl Explorer<'_> {
             run = code.run(routine, &input, Settings { thorough: true, steps: 2 * steps, ..settings });
         }
         match run.end {
-            End::Inadmissible(_) => return true,
+            End::Inadmissible(obstacle) => {
+                self.generator.obstacle = self.generator.obstacle.or(obstacle.map(|_| run.end));
+                return false;
+            }
             End::Exhausted(_) => {
                 self.size_limit = (self.size_limit - 1).max(3);
                 let largest = self.generator.palette.numbers.iter().max().copied();

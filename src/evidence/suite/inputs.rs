@@ -75,6 +75,7 @@ impl<'a> Generator<'a> {
         let mut history = Vec::new();
         let by_calls = self.random.u32(..4) > 0;
         let mut palette = self.palette(size);
+        palette.is_narrow = self.random.u32(..4) == 0;
         let input = self.fill(routine, Heap::default(), None, &mut palette, by_calls.then_some(&mut history), 0)?;
         (history.is_empty() || is_well_typed(self.code, routine, &input)).then_some((input, history))
     }

@@ -94,10 +94,4 @@ impl<'p> Suite<'p> {
     pub fn passing(&self) -> impl Iterator<Item = &Test> {
         self.tests.iter().filter(|test| test.run.passed())
     }
-
-    /// Tests for another member of the same code, such as a callee that is about to be edited.
-    pub fn tests_of(&self, routine: RoutineId, effort: f64) -> Vec<Test> {
-        let member = self.code.world.signature(routine).member.id;
-        explore::explore(&self.code, routine, &Recipe { member, effort, examples: Vec::new(), ..self.recipe.clone() }).0
-    }
 }

@@ -83,6 +83,14 @@ impl Compiler<'_, '_> {
         let own = self.exprs.iter().rev().take_while(|(_, place)| place.member == self.signature.member.id);
         let passed = own.take(2000).find_map(|(op, _)| match op {
             Op::Within(value, ty) if self.is_local(*value, slot) => Some((**ty).clone()),
+            // Through a type parameter it may get any other argument's subset type.
+            Op::Call(call) if self.world.types.iter().any(|info| info.constraint.is_some()) => {
+                let mut given = call.args.iter().zip(&self.world.signature(call.routine).params);
+                let is_generic = given.any(|(arg, ty)| {
+                    arg.is_some_and(|arg| self.is_local(arg, slot)) && matches!(ty.head, Head::Param(_))
+                });
+                is_generic.then_some(Ty::UNKNOWN)
+            }
             _ => None,
         });
         let is_plain = passed.is_none() && !ty.mentions(&|head| matches!(head, Head::Int | Head::Real));

@@ -128,7 +128,7 @@ impl Compiler<'_, '_> {
                 };
                 Op::New(Box::new(ty.clone()), constructor)
             }
-            ExprKind::NewArray { sizes, init, .. } => {
+            ExprKind::NewArray { element, sizes, init } => {
                 let (mut function, mut elements) = (None, None);
                 match init {
                     ArrayInit::None => {}
@@ -137,7 +137,8 @@ impl Compiler<'_, '_> {
                         elements = Some(all.iter().map(|e| self.coerced(e, ty.arg(0))).collect())
                     }
                 }
-                Op::NewArray { element: Box::new(ty.arg(0).clone()), sizes: self.all(sizes), function, elements }
+                let element = Box::new(if element.is_some() { ty.arg(0).clone() } else { super::narrowest(ty.arg(0)) });
+                Op::NewArray { element, sizes: self.all(sizes), function, elements }
             }
             ExprKind::FieldFrame(..) | ExprKind::ProofOnly(_) => Op::Unknown("a form that only the verifier reads"),
         }

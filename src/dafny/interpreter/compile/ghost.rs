@@ -73,7 +73,14 @@ impl Compiler<'_, '_> {
             found = found || is_assumption(node) || {
                 let Meaning::Routine(id) = self.meaning(node.id()) else { return };
                 let callee = self.world.signature(*id);
-                callee.decl.kind == MemberKind::Lemma && rests_on_assumption(self.world, callee.member)
+                match callee.decl.kind {
+                    MemberKind::Lemma => rests_on_assumption(self.world, callee.member),
+                    MemberKind::Function => {
+                        callee.decl.is_assumed()
+                            && clause_exprs(&callee.decl.clauses, ClauseKind::Ensures).next().is_some()
+                    }
+                    _ => false,
+                }
             };
         });
         found

@@ -19,26 +19,41 @@ impl<'p> Code<'p> {
         pending.extend(roots.iter().flat_map(|&root| world.builders_for(root)));
         pending.extend(roots);
         let mut code = Code { world, options, exprs: Vec::new(), slots_read: Vec::new(), stmts: Vec::new(), routines };
-        while let Some(id) = pending.pop() {
-            if code.routine(id).is_none() {
-                code.routines[id.0 as usize] =
-                    Some(Routine { checked: Checked::new(&code.world, id), ..Routine::default() });
-                code.compile_in(id, |compiler| compiler.member());
-                pending.extend(code.routine(id).iter().flat_map(|routine| &routine.callees));
-            }
-        }
-        code.find_recursion();
+        code.add_routines(pending);
         code
     }
 
+    /// Compiles further members, and what they call. No patch may be in place.
+    pub fn add_routines(&mut self, mut pending: Vec<RoutineId>) {
+        while let Some(id) = pending.pop() {
+            if self.routine(id).is_none() {
+                self.routines[id.0 as usize] =
+                    Some(Routine { checked: Checked::new(&self.world, id), ..Routine::default() });
+                self.compile_in(id, |compiler| compiler.member());
+                pending.extend(self.routine(id).iter().flat_map(|routine| &routine.callees));
+            }
+        }
+        self.find_recursion();
+    }
+
     fn find_recursion(&mut self) {
+        let has_codatatypes =
+            (0..self.world.types.len() as u32).any(|id| self.world.is_coinductive(&self.world.own_type(TypeId(id))));
         let reached: Vec<Vec<RoutineId>> = self.world.routines().map(|id| self.reachable(id)).collect();
         for id in self.world.routines() {
             let Some(routine) = &mut self.routines[id.0 as usize] else { continue };
             let calls_back = |callee: &RoutineId| reached[callee.0 as usize].contains(&id);
             routine.recursive_with = routine.callees.iter().copied().filter(calls_back).collect();
             let decl = self.world.signature(id).decl;
-            let reads_heap = decl.modifiers.twostate || clause_exprs(&decl.clauses, ClauseKind::Reads).next().is_some();
+            let reads_implicitly =
+                self.world.signature(id).owner.is_some_and(|owner| self.world.info(owner).has_autocontracts());
+            // A function may build an infinite value by calling itself, anywhere inside its result.
+            if decl.kind == MemberKind::Function && has_codatatypes {
+                (routine.may_diverge, routine.measure) = (true, Vec::new());
+            }
+            let reads_heap = reads_implicitly
+                || decl.modifiers.twostate
+                || clause_exprs(&decl.clauses, ClauseKind::Reads).next().is_some();
             routine.is_memoized =
                 decl.kind == MemberKind::Function && !reads_heap && !routine.recursive_with.is_empty();
         }
@@ -159,10 +174,8 @@ impl<'a> Compiler<'a, '_> {
     }
 
     fn obstacle(&self) -> Option<(NodeId, &'static str)> {
-        let (world, Signature { decl, results, owner, member, .. }) = (self.world, self.signature);
-        let implicit_frames = owner.is_some_and(|owner| {
-            world.info(owner).has_autocontracts() && world.find_in_type(&world.own_type(owner), "Repr").is_some()
-        });
+        let (world, Signature { decl, results, member, .. }) = (self.world, self.signature);
+
         let reason = if !decl.readable {
             "its syntax could not be read"
         } else if world.routine_of(member.id).is_some_and(|id| world.is_refining(id)) {
@@ -173,8 +186,6 @@ impl<'a> Compiler<'a, '_> {
             "it is a `least` or `greatest` declaration"
         } else if decl.expr().is_some() && results.iter().any(|ty| world.is_coinductive(ty)) {
             "it builds a codatatype, which may be infinite"
-        } else if implicit_frames {
-            "`{:autocontracts}` updates its `Repr`"
         } else {
             return self.checked.error.as_ref().map(|(node, _)| (*node, "a name or type in it is not understood"));
         };
@@ -190,6 +201,7 @@ impl<'a> Compiler<'a, '_> {
             return;
         }
         self.routine.modifies = None;
+        self.routine.has_autocontracts = matches!(decl.kind, MemberKind::Constructor | MemberKind::Method);
         let valid = self.world.routine_in(&self.world.own_type(owner), "Valid").filter(|_| decl.name.text != "Valid");
         let Some(valid) = valid else { return };
         let this = self.emit(NodeId::MEMBER, Op::Local(0));
@@ -197,7 +209,7 @@ impl<'a> Compiler<'a, '_> {
         if decl.kind != MemberKind::Constructor {
             self.routine.requires.insert(0, holds);
         }
-        if matches!(decl.kind, MemberKind::Constructor | MemberKind::Method) {
+        if self.routine.has_autocontracts {
             self.routine.ensures.insert(0, holds);
         }
     }
@@ -273,4 +285,9 @@ impl<'a> Compiler<'a, '_> {
         self.stmts.push((action, self.place(node)));
         StmtId(self.stmts.len() as u32 - 1)
     }
+}
+
+/// The type to make up values from where Dafny infers one: it may take `nat` for what is `int` here.
+fn narrowest(ty: &Ty) -> Ty {
+    if ty.head == Head::Int { Ty::plain(Head::Nat) } else { ty.map_args(narrowest) }
 }

@@ -105,7 +105,21 @@ impl Compiler<'_, '_> {
         for (target, value) in targets.iter_mut().zip(values) {
             target.within = target.within.take().and_then(|ty| self.constraint(value, &ty));
         }
-        Action::Assign(targets.into(), values.iter().map(|value| self.expr(value)).collect())
+        let values = values.iter().zip(&targets).map(|(value, target)| self.value_for(value, target)).collect();
+        Action::Assign(targets.into(), values)
+    }
+
+    /// A `*` takes a value of its target's type.
+    fn value_for(&mut self, value: &Expr, target: &Target) -> ExprId {
+        let id = self.expr(value);
+        if let (Op::Any(ty), _) = &mut self.exprs[id.0 as usize] {
+            **ty = self.checked.ty(target.place.node).clone();
+            let is_inferred = matches!(self.checked.meaning(target.place.node), &Meaning::Local(node) if !self.checked.is_typed(node));
+            if is_inferred {
+                **ty = super::narrowest(ty);
+            }
+        }
+        id
     }
 
     /// How many results the callee has, if it is a method or lemma.

@@ -1,0 +1,404 @@
+//! The order of the search, and its budgets: small edits everywhere, then expressions and missing updates, and only if
+//! nothing works, missing cases and pairs of edits.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::bench::{Bench, Judgement, replaced_span};
+use super::holes::{self, Hole};
+use super::partition::Filling;
+use super::pool::{self, Atom};
+use super::sites::Subject;
+use super::terms::Terms;
+use super::text::Text;
+use super::traits::{self, reached};
+use super::{Candidate, Repairs, expressions, precondition, statements};
+use crate::dafny::interpreter::{Code, ExprId, Op};
+use crate::dafny::syntax::ast::MemberKind;
+use crate::dafny::syntax::walk::Syntax;
+use crate::dafny::types::{RoutineId, Ty};
+use crate::dafny::{FileId, MemberId, NodeId, Place};
+use crate::evidence::change::{Change, Gap};
+use crate::evidence::suite::Suite;
+
+/// Work for each phase at effort 1, in steps of the interpreter: while no repair is known, and once one is.
+const SMALL_EDITS: (f64, f64) = (4e6, 1e6);
+const EXPRESSIONS: (f64, f64) = (3e6, 0.35e6);
+const UPDATES: (f64, f64) = (2.5e6, 0.25e6);
+const GUARDS: (f64, f64) = (1e6, 0.1e6);
+const CASES: (f64, f64) = (2.5e6, 0.0);
+const PAIRS: (f64, f64) = (3e6, 0.0);
+const ANGELS: (f64, f64) = (1e6, 0.0);
+/// Functions that may be edited besides the member.
+const MAX_FUNCTIONS: usize = 8;
+/// Expressions kept for one hole, and tried for it on patched code.
+const KEPT: usize = 2;
+const TRIED: usize = 30;
+/// Partial repairs that a second edit is sought for.
+const FIRST_HALVES: usize = 6;
+
+/// `peers` are the other members whose tests an edit of a function must not break.
+pub fn search(suite: &mut Suite, peers: &[MemberId]) -> Repairs {
+    let Suite { code, routine, tests, recipe, .. } = suite;
+    code.add_routines(
+        code.world
+            .neighbours(*routine)
+            .into_iter()
+            .filter(|&id| code.world.signature(id).decl.kind != MemberKind::Lemma)
+            .take(60)
+            .collect(),
+    );
+    let subjects = subjects(code, *routine);
+    let mut bench = Bench::new(code, *routine, &subjects, tests);
+    if !bench.cases.first().is_some_and(|case| case.fails) {
+        return Repairs::default();
+    }
+    let ran = reached(&mut bench, 0..1, true);
+    let (complete, partial, pools, terms) = Default::default();
+    let mut search =
+        Search { bench, ran, complete, partial, pools, terms, effort: recipe.effort.sqrt(), cut_short: false };
+    let small = search.small_edits();
+    search.phase(SMALL_EDITS, &small, |search, candidate| {
+        search.attempt(candidate.clone());
+    });
+    let replacements = search.replacements();
+    search.phase(EXPRESSIONS, &replacements, Search::fill);
+    let updates = search.at_gaps(holes::updates);
+    search.phase(UPDATES, &updates, Search::fill);
+    search.phase(GUARDS, &search.guards(), Search::fill);
+    if search.complete.is_empty() {
+        search.phase(CASES, &search.at_gaps(holes::cases), Search::fill);
+    }
+    if search.complete.is_empty() {
+        search.pairs(&small, &replacements);
+    }
+    let mut angelic = Vec::new();
+    if search.complete.is_empty() {
+        search.phase(ANGELS, &replacements, |search, hole| {
+            angelic.extend(search.rescued(hole).map(|share| (hole.places()[0], share)))
+        });
+    }
+    let entry = search.pool(&subjects[0], NodeId::MEMBER, true);
+    let Search { mut bench, complete, partial, cut_short, .. } = search;
+    bench.work_left = i64::MAX;
+    let mut complete = traits::assess(&mut bench, complete, recipe, peers);
+    let cut_short = cut_short && complete.is_empty();
+    complete.extend(precondition::missing(&mut bench, &entry));
+    let mut best: BTreeMap<Place, f64> = BTreeMap::new();
+    for (place, share) in partial.iter().map(|(candidate, share)| (candidate.places[0], *share)) {
+        best.entry(place).and_modify(|known| *known = known.max(share)).or_insert(share);
+    }
+    Repairs { complete, partial: best.into_iter().collect(), angelic, cut_short }
+}
+
+/// The member, then the functions that it reaches. A method's body is hidden from its callers' proofs, so no edit
+/// there could help.
+fn subjects<'p>(code: &Code<'p>, routine: RoutineId) -> Vec<Subject<'p>> {
+    let is_open = |id| code.world.signature(id).decl.expr().is_some();
+    let mut all = vec![routine];
+    let mut next = 0;
+    while let Some(&id) = all.get(next) {
+        for &callee in code.routine(id).iter().flat_map(|routine| &routine.callees) {
+            if !all.contains(&callee) && (is_open(callee) || id == routine) {
+                all.push(callee);
+            }
+        }
+        next += 1;
+    }
+    let is_editable = |&id: &RoutineId| {
+        id == routine
+            || (is_open(id)
+                && code.world.signature(id).member.file == FileId::ROOT
+                && !code.world.signature(id).decl.is_assumed())
+    };
+    all.into_iter().filter(is_editable).take(1 + MAX_FUNCTIONS).map(|id| Subject::new(&code.world, id)).collect()
+}
+
+/// A scope is known by its member, its innermost variable, and whether ghost names count.
+type ScopeKey = (RoutineId, Option<NodeId>, bool);
+
+struct Search<'s, 'p> {
+    bench: Bench<'s, 'p>,
+    /// What the smallest failing test ran up to its violation. An edit elsewhere could not mend it.
+    ran: FxHashSet<Place>,
+    complete: Vec<Candidate>,
+    partial: Vec<(Candidate, f64)>,
+    pools: FxHashMap<ScopeKey, Rc<[Atom]>>,
+    terms: FxHashMap<(ScopeKey, Ty), Rc<Terms>>,
+    effort: f64,
+    cut_short: bool,
+}
+
+impl Search<'_, '_> {
+    fn phase<T>(&mut self, (searching, improving): (f64, f64), items: &[T], mut work: impl FnMut(&mut Self, &T)) {
+        self.bench.work_left = (searching * self.effort) as i64;
+        let floor = ((searching - improving) * self.effort) as i64;
+        for item in items {
+            if self.bench.work_left <= if self.complete.is_empty() { 0 } else { floor } {
+                self.cut_short = true;
+                return;
+            }
+            work(self, item);
+        }
+    }
+
+    fn did_run(&self, subject: &Subject, node: NodeId) -> bool {
+        // A callee's name or an assignment's target is not evaluated, but what holds it is.
+        let compiled = self.bench.code.routine(subject.routine);
+        let is_compiled = |id: &NodeId| {
+            compiled.is_some_and(|routine| routine.expr_at.contains_key(id) || routine.stmt_at.contains_key(id))
+        };
+        let is_paren = |id: &NodeId| matches!(subject.nodes[id.index()], Some(Syntax::Expr(expr)) if expr.without_parens().id != expr.id);
+        subject
+            .member
+            .ancestors(node)
+            .filter(|id| !is_paren(id))
+            .find(is_compiled)
+            .is_some_and(|id| self.ran.contains(&subject.place(id)))
+    }
+
+    fn small_edits(&self) -> Vec<Candidate> {
+        let (code, mut all) = (&*self.bench.code, Vec::new());
+        for subject in self.bench.subjects {
+            let exprs = subject.exprs.iter().filter(|expr| self.did_run(subject, expr.id));
+            all.extend(exprs.flat_map(|expr| expressions::edits(code, subject, expr)));
+            let stmts = subject
+                .stmts
+                .iter()
+                .filter(|stmt| subject.parent(stmt.id).is_some_and(|block| self.did_run(subject, block.id())));
+            all.extend(stmts.flat_map(|stmt| statements::edits(code, subject, stmt)));
+        }
+        all.extend(self.at_gaps(statements::insertions));
+        let is_dear = |candidate: &Candidate| matches!(candidate.kind, "move" | "call" | "statement");
+        all.sort_by_key(is_dear);
+        all
+    }
+
+    fn replacements(&self) -> Vec<Hole> {
+        let mut all = Vec::new();
+        for (distance, subject) in self.bench.subjects.iter().enumerate() {
+            for expr in subject.exprs.iter().filter(|expr| self.did_run(subject, expr.id)) {
+                // Whole right sides and guards, and literals, are where most has to be made up.
+                let is_inner = matches!(subject.parent(expr.id), Some(Syntax::Expr(_)));
+                let is_literal = Syntax::Expr(expr).children().is_empty()
+                    && !matches!(expr.kind, crate::dafny::syntax::ast::ExprKind::Name(..));
+                let turn =
+                    usize::from(!is_literal) + usize::from(!is_literal && is_inner) + 2 * usize::from(distance > 0);
+                all.extend(holes::replacement(self.bench.code, subject, expr).map(|hole| (turn, hole)));
+            }
+        }
+        all.sort_by_key(|(turn, _)| *turn);
+        all.into_iter().map(|(_, hole)| hole).collect()
+    }
+
+    /// The gaps that the failing test passed, those at the ends of blocks first.
+    fn at_gaps<T>(&self, make: impl Fn(&Code, &Subject, &(Gap, NodeId, Vec<Place>)) -> Vec<T>) -> Vec<T> {
+        let subject = &self.bench.subjects[0];
+        let blocks = subject.blocks.iter().rev().filter(|block| self.did_run(subject, block.id));
+        let mut gaps: Vec<_> = blocks.flat_map(|block| subject.gaps(block)).collect();
+        gaps.retain(|(gap, ..)| matches!(gap, Gap::End(_)) || self.ran.contains(&gap.anchor()) || matches!(subject.nodes[gap.anchor().node.index()], Some(Syntax::Stmt(s)) if super::sites::is_fixed(s)));
+        gaps.sort_by_key(|(gap, ..)| !matches!(gap, Gap::End(_)));
+        gaps.iter().flat_map(|gap| make(self.bench.code, subject, gap)).collect()
+    }
+
+    fn guards(&self) -> Vec<Hole> {
+        let mut all = Vec::new();
+        for subject in self.bench.subjects {
+            all.extend(
+                subject
+                    .blocks
+                    .iter()
+                    .flat_map(|block| holes::guards(subject, block))
+                    .filter(|hole| self.ran.contains(&hole.places()[0])),
+            );
+            let exprs = subject.exprs.iter().filter(|expr| self.did_run(subject, expr.id));
+            all.extend(exprs.flat_map(|expr| holes::base_cases(self.bench.code, subject, expr)));
+        }
+        all
+    }
+
+    /// Tries an edit, and tells whether it mends everything.
+    fn attempt(&mut self, candidate: Candidate) -> bool {
+        match self.bench.with(&candidate.changes, Bench::judge) {
+            Some(Judgement::Complete) => {
+                self.complete.push(candidate);
+                return true;
+            }
+            Some(Judgement::Partial(share)) => self.partial.push((candidate, share)),
+            _ => {}
+        }
+        false
+    }
+
+    fn scope_key(&self, subject: &Subject, node: NodeId, is_ghost: bool) -> ScopeKey {
+        let innermost = subject.checked(self.bench.code).and_then(|checked| checked.scope(node).all().next());
+        (subject.routine, innermost.map(|local| local.node), is_ghost)
+    }
+
+    fn pool(&mut self, subject: &Subject, node: NodeId, is_ghost: bool) -> Rc<[Atom]> {
+        let key = self.scope_key(subject, node, is_ghost);
+        let Bench { code, work_left, .. } = &mut self.bench;
+        let make = || {
+            let atoms = pool::atoms(code, subject, node, is_ghost);
+            *work_left -= 60 * atoms.len() as i64;
+            atoms.into()
+        };
+        self.pools.entry(key).or_insert_with(make).clone()
+    }
+
+    /// Runs `inside` with the hole open, after `first` has been applied.
+    fn opened<T>(
+        &mut self,
+        hole: &Hole,
+        first: &[Change],
+        inside: impl FnOnce(&mut Bench, &Filling, Vec<u32>) -> T,
+    ) -> Option<(T, Rc<[Atom]>, Rc<Terms>)> {
+        let subject = self.bench.subject(hole.places()[0].member)?;
+        let (key, atoms) =
+            (self.scope_key(subject, hole.scope, hole.is_ghost), self.pool(subject, hole.scope, hole.is_ghost));
+        let Bench { code, work_left, .. } = &mut self.bench;
+        let make = || {
+            let terms = Terms::new(&code.world, &atoms, &hole.ty);
+            *work_left -= terms.len() as i64 / 6;
+            Rc::new(terms)
+        };
+        let terms = self.terms.entry((key, hole.ty.clone())).or_insert_with(make).clone();
+        let original = hole
+            .original
+            .as_ref()
+            .and_then(|text| self.bench.code.add_expr(subject.routine, hole.scope, &text.text, &hole.ty))
+            .map(|(id, _)| id);
+        let live = [&terms.plain[..], if original.is_some() { &terms.extended } else { &[] }].concat();
+        let template = hole.filled(&Text::atom("*")).changes;
+        let excused = self.bench.guarded_loop(&template[0]);
+        let (known, changes) = (
+            self.bench.code.size().0,
+            if hole.existing.is_some() { first.to_vec() } else { [first, &template].concat() },
+        );
+        let result = self.bench.with(&changes, |bench| {
+            let id = match hole.existing {
+                Some(node) => *bench.code.routine(subject.routine)?.expr_at.get(&node)?,
+                None => (known..bench.code.size().0)
+                    .map(|index| ExprId(index as u32))
+                    .find(|&id| matches!(bench.code.op(id), Op::Any(_)))?,
+            };
+            bench.excused = bench.excused.or(excused);
+            let patch = bench.code.blank(subject.routine, id)?;
+            let result = inside(bench, &Filling { hole: id, terms: &terms, atoms: &atoms, original }, live);
+            bench.code.undo(patch);
+            Some(result)
+        });
+        Some((result??, atoms, terms))
+    }
+
+    fn fill(&mut self, hole: &Hole) {
+        self.fill_after(hole, None);
+    }
+
+    fn fill_after(&mut self, hole: &Hole, first: Option<&Candidate>) {
+        let sift = |bench: &mut Bench, filling: &Filling, live: Vec<u32>| {
+            // A call of the member itself is evaluated on the faulty code, which only the smallest test can bear.
+            let passed = filling.passing(bench, 0, live, false);
+            let (recursive, mut live): (Vec<u32>, Vec<u32>) =
+                passed.into_iter().partition(|&term| filling.terms.is_recursive(filling.atoms, term));
+            let mut stable = 0;
+            for turn in 1..bench.order.len() {
+                let before = live.len();
+                if before <= 3 || stable > 12 {
+                    break;
+                }
+                live = filling.passing(bench, bench.order[turn], live, false);
+                stable = if live.len() == before { stable + 1 } else { 0 };
+            }
+            [live, recursive].concat()
+        };
+        let Some((mut live, atoms, terms)) = self.opened(hole, first.map_or(&[], |first| &first.changes), sift) else {
+            return;
+        };
+        live.sort_by_key(|&term| (terms.cost(term), term));
+        let (original, mut kept) = (hole.original.clone().unwrap_or(Text::atom("")), 0);
+        for &term in live.iter().take(TRIED) {
+            let mut candidate = hole.filled(&terms.text(&atoms, &original, term));
+            if let Some(first) = first {
+                candidate = paired(first, &candidate);
+            }
+            kept += usize::from(self.attempt(candidate));
+            if kept == KEPT {
+                break;
+            }
+        }
+    }
+
+    /// The share of a few failing tests that some values at the hole rescue, if any.
+    fn rescued(&mut self, hole: &Hole) -> Option<f64> {
+        let rescue = |bench: &mut Bench, filling: &Filling, live: Vec<u32>| {
+            let failing = bench.cases.iter().filter(|case| case.fails).count();
+            let sample: Vec<usize> = (0..failing.min(12)).step_by(failing.min(12).div_ceil(4)).collect();
+            let rescued =
+                sample.iter().take_while(|&&case| !filling.passing(bench, case, live.clone(), true).is_empty()).count();
+            rescued as f64 / sample.len() as f64
+        };
+        self.opened(hole, &[], rescue).map(|(share, ..)| share).filter(|share| *share > 0.0)
+    }
+
+    /// One edit at all like places, and each of the best partial repairs with a second edit.
+    fn pairs(&mut self, small: &[Candidate], replacements: &[Hole]) {
+        let mut alike: BTreeMap<(String, &str), Candidate> = BTreeMap::new();
+        for candidate in small {
+            let [change @ Change::Replace { text, .. }] = &candidate.changes[..] else { continue };
+            let Some((subject, span)) =
+                self.bench.subject(change.member()).and_then(|s| Some((s, replaced_span(s, change)?)))
+            else {
+                continue;
+            };
+            let file = subject.program.file(subject.member.file);
+            let old: String = file.tokens_in(span).iter().map(|token| file.text(token.span)).collect();
+            alike
+                .entry((old, text))
+                .and_modify(|all| *all = Candidate { kind: "everywhere", ..paired(all, candidate) })
+                .or_insert_with(|| candidate.clone());
+        }
+        let everywhere: Vec<Candidate> = alike.into_values().filter(|candidate| candidate.changes.len() > 1).collect();
+        self.phase(GUARDS, &everywhere, |search, candidate| {
+            search.attempt(candidate.clone());
+        });
+        let mut halves = self.partial.clone();
+        halves.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let mut seen = FxHashSet::default();
+        halves.retain(|(half, _)| half.changes.len() == 1 && seen.insert(half.places[0]));
+        let (known, share) =
+            (self.partial.len(), (PAIRS.0 / FIRST_HALVES as f64 / 2.0, PAIRS.0 / FIRST_HALVES as f64 / 8.0));
+        let ran = self.ran.clone();
+        for (first, _) in halves.iter().take(FIRST_HALVES) {
+            // The first edit may let the failing tests reach code that they did not.
+            self.ran = self
+                .bench
+                .with(&first.changes, |bench| reached(bench, 0..bench.cases.len().min(4), true))
+                .unwrap_or_default();
+            self.ran.extend(&ran);
+            let seconds: Vec<Candidate> = self
+                .small_edits()
+                .into_iter()
+                .filter(|second| second.changes.len() == 1 && second.places[0] != first.places[0])
+                .collect();
+            self.phase(share, &seconds, |search, second| {
+                search.attempt(paired(first, second));
+            });
+            self.phase(share, replacements, |search, hole| search.fill_after(hole, Some(first)));
+        }
+        self.ran = ran;
+        self.partial.truncate(known);
+    }
+}
+
+fn paired(first: &Candidate, second: &Candidate) -> Candidate {
+    let places =
+        first.places.iter().take(if first.changes.len() == 1 { 1 } else { usize::MAX }).chain(&second.places[..1]);
+    Candidate {
+        changes: [&first.changes[..], &second.changes].concat(),
+        places: places.copied().collect(),
+        kind: "pair",
+    }
+}

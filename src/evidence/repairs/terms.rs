@@ -1,0 +1,224 @@
+//! Expressions built from a pool's atoms, which are evaluated here on values, without being compiled.
+
+use super::pool::Atom;
+use super::text::Text;
+use crate::dafny::interpreter::{ExprId, Machine, Value, collections, numbers};
+use crate::dafny::syntax::ast::BinaryOp::{self, *};
+use crate::dafny::types::{Head, Ty, World};
+
+/// How many of the cheapest atoms are combined with each other, and how many in terms of three.
+const PAIRED: usize = 30;
+const TRIPLED: usize = 9;
+const PROBE_STEPS: u32 = 300;
+
+#[derive(Clone, Copy)]
+enum Form {
+    Atom(usize),
+    /// The expression that is being replaced.
+    Original,
+    Not(u32),
+    Binary(BinaryOp, u32, u32),
+}
+
+/// The candidates for one type at one place.
+pub struct Terms {
+    forms: Vec<(Form, u16)>,
+    /// The terms of the wanted type, cheapest first; then those that extend the original expression.
+    pub plain: Vec<u32>,
+    pub extended: Vec<u32>,
+}
+
+impl Terms {
+    pub fn new(world: &World, atoms: &[Atom], ty: &Ty) -> Terms {
+        let forms =
+            atoms.iter().enumerate().map(|(index, atom)| (Form::Atom(index), atom.cost)).chain([(Form::Original, 0)]);
+        let mut terms = Terms { forms: forms.collect(), plain: Vec::new(), extended: Vec::new() };
+        let original = atoms.len() as u32;
+        let of = |ty: &Ty| (0..original).filter(|&id| has_type(world, &atoms[id as usize], ty)).collect::<Vec<u32>>();
+        let (own, head) = (of(ty), world.carrier(ty).head);
+        let is_constant = |a: u32, b: u32| atoms[a as usize].is_constant && atoms[b as usize].is_constant;
+        let mut plain = own.clone();
+        let ops: &[BinaryOp] = match head {
+            Head::Int => &[Add, Sub, Mul, Div, Mod],
+            Head::Real => &[Add, Sub, Mul, Div],
+            Head::Set { .. } | Head::Multiset => &[Add, Sub, Mul],
+            Head::Seq | Head::Map { .. } => &[Add],
+            Head::Bool => &[And, Or],
+            _ => &[],
+        };
+        let commutes = |op| op != Sub && op != Div && op != Mod && head != Head::Seq && head != Head::Bool;
+        for (i, &a) in own.iter().enumerate().take(PAIRED) {
+            for (j, &b) in own.iter().enumerate().take(PAIRED).filter(|&(_, &b)| !is_constant(a, b)) {
+                // Of `x + 1` and `1 + x` the usual one is kept.
+                let is_usual = (atoms[a as usize].is_constant, i) <= (atoms[b as usize].is_constant, j);
+                for &op in ops.iter().filter(|&&op| is_usual || !commutes(op)) {
+                    let pair = terms.binary(op, a, b);
+                    plain.push(pair);
+                    if i < TRIPLED && j < TRIPLED && matches!(op, Add | Sub | Mul) {
+                        for (&c, &outer) in
+                            own.iter().take(TRIPLED).flat_map(|c| ops.iter().map(move |outer| (c, outer)))
+                        {
+                            plain.push(terms.binary(outer, pair, c));
+                        }
+                    }
+                }
+            }
+        }
+        let mut parts = own.clone();
+        if head == Head::Bool {
+            parts.extend(own.iter().map(|&a| terms.add(Form::Not(a), 1 + atoms[a as usize].cost)).collect::<Vec<_>>());
+            parts.extend(terms.comparisons(world, atoms, &of));
+            plain.extend(&parts[own.len()..]);
+        }
+        for &part in &parts {
+            for &op in ops {
+                let added = terms.binary(op, original, part);
+                terms.extended.push(added);
+                if !commutes(op) {
+                    let added = terms.binary(op, part, original);
+                    terms.forms[added as usize].1 += 1;
+                    terms.extended.push(added);
+                }
+            }
+        }
+        terms.plain = plain;
+        terms
+    }
+
+    fn comparisons(&mut self, world: &World, atoms: &[Atom], of: &dyn Fn(&Ty) -> Vec<u32>) -> Vec<u32> {
+        let mut types: Vec<&Ty> = Vec::new();
+        atoms.iter().map(|atom| &atom.ty).for_each(|ty| {
+            if !types.contains(&ty) {
+                types.push(ty)
+            }
+        });
+        let mut found = Vec::new();
+        let named = |text: &str| atoms.iter().position(|atom| atom.text.text == text).map(|index| index as u32);
+        for ty in types
+            .into_iter()
+            .filter(|ty| !ty.mentions(&|head| matches!(head, Head::Bool | Head::Unknown | Head::Arrow)))
+        {
+            let (alike, head) = (of(ty), world.carrier(ty).head);
+            let is_ordered = matches!(head, Head::Int | Head::Real | Head::Char);
+            let ops: &[BinaryOp] = if is_ordered { &[Lt, Le, Eq, Ne, Gt, Ge] } else { &[Eq, Ne] };
+            let alike = &alike[..alike.len().min(if is_ordered { PAIRED } else { TRIPLED })];
+            for (i, &a) in alike.iter().enumerate().filter(|&(_, &a)| !atoms[a as usize].is_constant) {
+                for (_, &b) in alike.iter().enumerate().filter(|&(j, &b)| j > i || atoms[b as usize].is_constant) {
+                    found.extend(ops.iter().map(|&op| self.binary(op, a, b)).collect::<Vec<_>>());
+                }
+                if let (Head::Int, Some(two), Some(zero)) = (head, named("2"), named("0")) {
+                    let remainder = self.binary(Mod, a, two);
+                    found.extend([Eq, Ne].map(|op| self.binary(op, remainder, zero)));
+                }
+                if matches!(head, Head::Seq | Head::Set { .. } | Head::Multiset | Head::Map { .. }) {
+                    for element in of(ty.arg(0)).into_iter().take(2 * TRIPLED) {
+                        found.extend([In, NotIn].map(|op| self.binary(op, element, a)));
+                    }
+                }
+            }
+        }
+        found
+    }
+
+    fn add(&mut self, form: Form, cost: u16) -> u32 {
+        self.forms.push((form, cost));
+        self.forms.len() as u32 - 1
+    }
+
+    fn binary(&mut self, op: BinaryOp, left: u32, right: u32) -> u32 {
+        let own = 1 + u16::from(matches!(op, Mul | Div | Mod | Or));
+        self.add(Form::Binary(op, left, right), own + self.cost(left) + self.cost(right))
+    }
+
+    pub fn cost(&self, term: u32) -> u16 {
+        self.forms[term as usize].1
+    }
+
+    pub fn len(&self) -> usize {
+        self.forms.len()
+    }
+
+    pub fn is_recursive(&self, atoms: &[Atom], term: u32) -> bool {
+        match self.forms[term as usize].0 {
+            Form::Atom(index) => atoms[index].is_recursive,
+            Form::Original => false,
+            Form::Not(inner) => self.is_recursive(atoms, inner),
+            Form::Binary(_, left, right) => self.is_recursive(atoms, left) || self.is_recursive(atoms, right),
+        }
+    }
+
+    pub fn text(&self, atoms: &[Atom], original: &Text, term: u32) -> Text {
+        match self.forms[term as usize].0 {
+            Form::Atom(index) => atoms[index].text.clone(),
+            Form::Original => original.clone(),
+            Form::Not(inner) => self.text(atoms, original, inner).prefixed("!"),
+            Form::Binary(op, left, right) => {
+                self.text(atoms, original, left).binary(op, &self.text(atoms, original, right))
+            }
+        }
+    }
+}
+
+/// `[]`, `{}` and `null` have every type of their kind, and a number every integer type.
+fn has_type(world: &World, atom: &Atom, ty: &Ty) -> bool {
+    let is_open = atom.ty.head == ty.head && !ty.args.is_empty() && atom.ty.arg(0).head == Head::Unknown;
+    let is_number = atom.ty == Ty::INT
+        && atom.text.text.parse::<u32>().is_ok()
+        && matches!(world.carrier(ty).head, Head::Int | Head::Bits(_));
+    atom.ty == *ty || is_open || is_number || (atom.text.text == "null" && world.is_reference(ty))
+}
+
+/// The values of terms in one state of a run. Each atom is evaluated once, when first needed.
+pub struct State<'a, 'm> {
+    pub terms: &'a Terms,
+    pub atoms: &'a [Atom],
+    pub original: Option<ExprId>,
+    pub machine: &'a mut Machine<'m>,
+    pub known: Vec<Option<Option<Value>>>,
+    pub probes: u64,
+}
+
+impl<'a, 'm> State<'a, 'm> {
+    pub fn new(terms: &'a Terms, atoms: &'a [Atom], original: Option<ExprId>, machine: &'a mut Machine<'m>) -> Self {
+        State { terms, atoms, original, machine, known: vec![None; atoms.len() + 1], probes: 0 }
+    }
+
+    /// `None` where the term is not defined.
+    pub fn value(&mut self, term: u32) -> Option<Value> {
+        let (index, expr) = match self.terms.forms[term as usize].0 {
+            Form::Atom(index) => (index, self.atoms[index].expr),
+            Form::Original => (self.atoms.len(), self.original?),
+            Form::Not(inner) => return Some(Value::Bool(self.value(inner)? == Value::Bool(false))),
+            Form::Binary(op, left, right) => {
+                return match (op, self.value(left)?) {
+                    (And, decided @ Value::Bool(false)) | (Or, decided @ Value::Bool(true)) => Some(decided),
+                    (And | Or, _) => self.value(right),
+                    (_, left) => apply(op, &left, &self.value(right)?),
+                };
+            }
+        };
+        if self.known[index].is_none() {
+            self.probes += 1;
+            self.known[index] = Some(self.machine.probe(expr, PROBE_STEPS));
+        }
+        self.known[index].clone()?
+    }
+}
+
+fn apply(op: BinaryOp, left: &Value, right: &Value) -> Option<Value> {
+    match (op, left, right) {
+        (_, Value::Int(a), Value::Int(b)) => numbers::small(op, *a, *b),
+        (Eq | Ne, ..) => Some(Value::Bool((left == right) == (op == Eq))),
+        (In | NotIn, ..) => Some(Value::Bool(collections::contains(right, left)? == (op == In))),
+        (Lt | Le | Gt | Ge, ..) => numbers::small(op, numbers::order(left, right)? as i64, 0),
+        _ if left.size().is_some() => Some((left, right))
+            .filter(|(a, b)| a.weight() + b.weight() < 200)
+            .and_then(|(a, b)| collections::binary(op, a, b)),
+        _ if (matches!(op, Div | Mod) && numbers::is_zero(right))
+            || numbers::words(left) + numbers::words(right) > 16 =>
+        {
+            None
+        }
+        _ => numbers::arithmetic(op, left, right),
+    }
+}
