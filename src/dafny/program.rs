@@ -241,6 +241,15 @@ impl Program {
         self.closure_with(id, builders.map(|member| &member.whole).collect(), &|_| true).0
     }
 
+    /// The keys of what any member could be made to call: all of each function, and each method's contract.
+    pub fn callable_keys(&self) -> Vec<Key> {
+        self.members
+            .iter()
+            .filter(|member| member.decl.kind != MemberKind::Lemma)
+            .map(|member| member.interface.hash)
+            .collect()
+    }
+
     /// Hashes all that a member mentions by name, transitively, and lists the members so mentioned.
     fn closure(&self, id: MemberId, with_body: &dyn Fn(&Member) -> bool) -> (Key, BTreeSet<MemberId>) {
         self.closure_with(id, Vec::new(), with_body)

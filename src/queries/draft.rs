@@ -23,6 +23,8 @@ pub struct Draft<'a> {
     pub report: Report,
     /// Whether Dafny read the file, so that no failure means `verified`.
     pub checked_by_dafny: bool,
+    options: &'a super::Options,
+    evidence: Vec<&'static str>,
     /// Indices into the report's failures.
     failures: BTreeMap<MemberId, usize>,
 }
@@ -35,7 +37,8 @@ pub fn report(
     ranked: &[RankedNode],
 ) -> Result<Report, Error> {
     let program = super::source::program(db, root)?;
-    let mut draft = Draft::new(program, technique);
+    let mut draft = Draft::new(program, &db.context().options, technique);
+    draft.evidence = gathered.kinds().map(|kind| kind.name()).collect();
     draft.report.notes.clone_from(&gathered.notes);
     for member in program.members().iter().filter(|member| gathered.failing.contains(&member.id)) {
         draft.add_failure(member);
@@ -59,7 +62,7 @@ pub fn report(
 }
 
 impl<'a> Draft<'a> {
-    fn new(program: &'a Program, technique: &str) -> Draft<'a> {
+    fn new(program: &'a Program, options: &'a super::Options, technique: &str) -> Draft<'a> {
         let sources = program.files().iter().map(|file| {
             (file.path.display().to_string(), Source { path: file.path.clone(), bytes: Arc::clone(&file.bytes) })
         });
@@ -75,7 +78,12 @@ impl<'a> Draft<'a> {
             notes: Vec::new(),
             sources: sources.collect(),
         };
-        Draft { program, report, checked_by_dafny: false, failures: BTreeMap::new() }
+        Draft { program, report, checked_by_dafny: false, options, evidence: Vec::new(), failures: BTreeMap::new() }
+    }
+
+    /// Whether that kind of evidence was gathered for this report.
+    pub fn has_evidence(&self, kind: &str) -> bool {
+        self.evidence.contains(&kind)
     }
 
     /// The failure of a member that some kind's `gather` named.
@@ -123,6 +131,7 @@ impl<'a> Draft<'a> {
         let mut lines = self.report.ranking.iter_mut();
         if let Some(suspect) =
             lines.find(|suspect| suspect.location.line == at.line && suspect.location.file == at.file)
+            && super::scope::allows(self.options, self.program, changes)
             && suspect.fixes.iter().all(|known| known.edits != fix.edits)
         {
             suspect.fixes.push(fix);

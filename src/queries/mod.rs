@@ -18,6 +18,7 @@ mod inspection;
 mod options;
 mod ranking;
 pub mod report;
+mod scope;
 mod source;
 mod technique;
 #[cfg(test)]

@@ -17,6 +17,7 @@ pub struct Problem {
 }
 
 pub fn report(db: &dyn Db, root: File, technique: &Technique) -> Result<Report, Error> {
+    super::scope::check(&db.context().options, source::program(db, root)?)?;
     let gathered = gathered(db, root, technique.clone()).as_ref()?;
     let ranked =
         if gathered.failing.is_empty() { &Vec::new() } else { ranked(db, root, technique.clone()).as_ref()? };
@@ -55,7 +56,7 @@ pub fn problem(db: &dyn Db, root: File, technique: Technique) -> Result<Problem,
 }
 
 #[salsa::tracked]
-fn ranked(db: &dyn Db, root: File, technique: Technique) -> Result<Vec<RankedNode>, Error> {
+pub fn ranked(db: &dyn Db, root: File, technique: Technique) -> Result<Vec<RankedNode>, Error> {
     let Problem { ids, facts } = problem(db, root, technique.clone()).as_ref()?;
     let output = technique.rules().run(facts, &technique.parameters(&db.context().options))?;
     Ok(ranking::ranked_nodes(technique.rules(), &output, ids))

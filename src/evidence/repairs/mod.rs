@@ -18,6 +18,7 @@ mod terms;
 mod tests;
 mod text;
 mod traits;
+pub mod trials;
 
 use serde::{Deserialize, Serialize};
 

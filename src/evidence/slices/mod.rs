@@ -201,7 +201,7 @@ impl Watcher for Tracer {
             }
             // A bound variable comes from nowhere.
             Event::Write(location @ Location::Slot(_)) if self.open.last().is_some_and(|open| open.stmt.is_none()) => {
-                drop(self.definitions.remove(&location))
+                _ = self.definitions.remove(&location)
             }
             Event::Write(location) => {
                 let (stmt, causes) = self.current();

@@ -8,7 +8,9 @@ mod layout;
 mod model;
 mod paths;
 mod proofs;
+mod repairs;
 pub(super) mod runs;
+mod slices;
 mod snapshots;
 pub(super) mod solver;
 
@@ -23,7 +25,15 @@ pub const SOURCE: &str = "source";
 
 /// Kinds describe themselves in this order, so a later one can refine what an earlier one put in the report.
 pub static KINDS: std::sync::LazyLock<Vec<&dyn Kind>> = std::sync::LazyLock::new(|| {
-    let first: &[&dyn Kind] = &[&layout::Layout, &counterexamples::Counterexamples, &paths::Paths, &runs::Runs];
+    let first: &[&dyn Kind] = &[
+        &layout::Layout,
+        &counterexamples::Counterexamples,
+        &paths::Paths,
+        &runs::Runs,
+        &slices::Slices,
+        &repairs::Repairs,
+        &repairs::Trials,
+    ];
     [first, snapshots::KINDS, proofs::KINDS, model::KINDS].concat()
 });
 

@@ -149,6 +149,7 @@ fn describe_failure(
     violations.sort_by_key(|violation| violation.is_hint);
     let mut obligations: Vec<Obligation> =
         violations.iter().take(2).filter_map(|violation| obligation(draft, violation)).collect();
+    obligations.dedup_by(|later, earlier| later.conjunct == earlier.conjunct);
     let choose = |(place, value): &(Place, String)| {
         Some(Choice { location: draft.locate(*place)?, name: text(draft, *place)?, value: value.clone() })
     };

@@ -3,6 +3,7 @@
 pub mod layout;
 pub mod model;
 pub mod proofs;
+pub mod repairs;
 pub mod runs;
 pub mod snapshots;
 pub mod source;

@@ -48,3 +48,15 @@ pub fn kind(check: Check) -> &'static str {
         Check::Unassigned => "unassigned",
     }
 }
+
+pub fn write_slices(out: &mut FactWriter, member: MemberId, slices: &crate::evidence::slices::Slices) {
+    for links in &slices.runs {
+        let slice = out.fresh_id();
+        out.add("SlicedRun", [slice.clone(), member.into()]);
+        links.iter().for_each(|link| out.add("InSlice", [slice.clone(), link.place.into(), link.distance.into()]));
+        links
+            .iter()
+            .filter(|link| link.is_recent)
+            .for_each(|link| out.add("SinceCheckpoint", [slice.clone(), link.place.into()]));
+    }
+}

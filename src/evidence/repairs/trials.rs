@@ -1,0 +1,188 @@
+//! Puts repairs to Dafny in as few runs as possible.
+//!
+//! The likeliest repair of every member goes into the real text at once, which mostly settles it in one run. Only for
+//! the members that still fail are the next ones verified, in a batch, and its winners are confirmed in the same way.
+
+use super::{Repair, Role, Trait};
+use crate::dafny::edit::{self, Edit};
+use crate::dafny::{MemberId, Program, Span};
+use crate::evidence::change::{self, Change};
+use crate::evidence::verifier::{MemberResult, VariantVerdict, Variants, Verdict, Verifier, VerifyError};
+use crate::tools::dafny::Blame;
+
+/// Repairs in one member's batch: of those that passed tests, and of those that could not be tested.
+const BATCH: usize = 4;
+const UNTESTED_BATCH: usize = 12;
+/// Solver resources for confirming: a multiple of the dearest proof before, within bounds.
+const GUARD_FACTOR: u64 = 8;
+const GUARD_RANGE: (u64, u64) = (15_000_000, 120_000_000);
+
+/// A repair that is waiting for Dafny, with its index among its member's.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub member: MemberId,
+    pub index: usize,
+    pub repair: &'a Repair,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trial {
+    pub member: MemberId,
+    pub index: usize,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    /// On the real text these members now verify, and nothing that verified before fails.
+    Verified(Vec<MemberId>),
+    Refuted,
+    /// The solver ran out of resources.
+    Undecided,
+}
+
+/// `queue` is best first, and `unverified` is Dafny's verdict before any repair.
+pub fn judge(
+    verifier: &Verifier,
+    program: &Program,
+    unverified: &[MemberResult],
+    queue: &[Entry],
+) -> Result<Vec<Trial>, VerifyError> {
+    let mut judge = Judge { verifier, program, unverified, trials: Vec::new() };
+    let tested: Vec<Entry> =
+        queue.iter().copied().filter(|entry| !entry.repair.traits.contains(&Trait::Untested)).collect();
+    judge.confirm(&tested)?;
+    let mut winners = Vec::new();
+    for result in unverified {
+        let is_mended =
+            queue.iter().any(|entry| entry.repair.role != Role::Contract && judge.mends(entry, result.member));
+        let waiting =
+            queue.iter().filter(|entry| entry.member == result.member && judge.outcome(entry).is_none() && !is_mended);
+        let limit = if tested.iter().any(|entry| entry.member == result.member) { BATCH } else { UNTESTED_BATCH };
+        winners.extend(judge.batch(&waiting.copied().take(limit).collect::<Vec<_>>(), result)?);
+    }
+    if !winners.is_empty() {
+        // With the repairs already found, so that this is the text that `fix` will write.
+        let kept =
+            tested.iter().filter(|entry| judge.mends(entry, entry.member) && entry.repair.role != Role::Contract);
+        judge.confirm(&kept.copied().chain(winners).collect::<Vec<_>>())?;
+    }
+    Ok(judge.trials)
+}
+
+struct Judge<'a> {
+    verifier: &'a Verifier<'a>,
+    program: &'a Program,
+    unverified: &'a [MemberResult],
+    trials: Vec<Trial>,
+}
+
+impl Judge<'_> {
+    fn outcome(&self, entry: &Entry) -> Option<&Outcome> {
+        self.trials
+            .iter()
+            .find(|trial| (trial.member, trial.index) == (entry.member, entry.index))
+            .map(|trial| &trial.outcome)
+    }
+
+    fn mends(&self, entry: &Entry, member: MemberId) -> bool {
+        matches!(self.outcome(entry), Some(Outcome::Verified(mended)) if mended.contains(&member))
+    }
+
+    fn record(&mut self, entry: &Entry, outcome: Outcome) {
+        if self.outcome(entry).is_none() {
+            self.trials.push(Trial { member: entry.member, index: entry.index, outcome });
+        }
+    }
+
+    /// Verifies the real text with the first of the entries that do not bear on the same member.
+    fn confirm(&mut self, entries: &[Entry]) -> Result<(), VerifyError> {
+        let (mut picks, mut changes): (Vec<(&Entry, Vec<MemberId>)>, Vec<Change>) = Default::default();
+        for entry in entries {
+            let is_taken = |member: &MemberId| picks.iter().any(|(_, affected)| affected.contains(member));
+            let Some(alone) =
+                (!is_taken(&entry.member)).then(|| change::applied(self.program, &entry.repair.changes)).flatten()
+            else {
+                continue;
+            };
+            let members = self.program.members().iter().map(|member| member.id);
+            let affected: Vec<MemberId> =
+                members.filter(|&id| alone.proof_key(id) != self.program.proof_key(id)).collect();
+            if !affected.iter().any(is_taken) {
+                changes.extend(entry.repair.changes.iter().cloned());
+                picks.push((entry, affected));
+            }
+        }
+        let Some(edited) = change::applied(self.program, &changes).filter(|_| !picks.is_empty()) else { return Ok(()) };
+        let cost = self.unverified.iter().map(|result| result.cost).max().unwrap_or(0);
+        let guard = cost.saturating_mul(GUARD_FACTOR).clamp(GUARD_RANGE.0, GUARD_RANGE.1);
+        let verification = match self.verifier.verify_within(&edited, Some(guard)) {
+            // The batch will tell which of them Dafny does not accept as well typed.
+            Err(error) if error.blame() == Blame::Input => return Ok(()),
+            result => result?,
+        };
+        let verdict = |id| verification.member(id).map_or(Verdict::Verified, |result| result.verdict);
+        let failed_before = |id: &MemberId| self.unverified.iter().any(|result| result.member == *id);
+        let outcome = |(entry, affected): &(&Entry, Vec<MemberId>)| {
+            let required = affected.iter().filter(|id| !failed_before(id)).chain([&entry.member]);
+            match required
+                .map(|&id| verdict(id))
+                .filter(|verdict| *verdict != Verdict::Verified)
+                .min_by_key(|v| *v != Verdict::Failed)
+            {
+                None => Outcome::Verified(
+                    affected
+                        .iter()
+                        .copied()
+                        .filter(|id| failed_before(id) && verdict(*id) == Verdict::Verified)
+                        .collect(),
+                ),
+                Some(Verdict::Failed) => Outcome::Refuted,
+                Some(_) => Outcome::Undecided,
+            }
+        };
+        let outcomes: Vec<Outcome> = picks.iter().map(outcome).collect();
+        picks.iter().zip(outcomes).for_each(|((entry, _), outcome)| self.record(entry, outcome));
+        Ok(())
+    }
+
+    /// The entries that verify as copies of the member that they edit, best first.
+    fn batch<'e>(&mut self, entries: &[Entry<'e>], failing: &MemberResult) -> Result<Vec<Entry<'e>>, VerifyError> {
+        let mut edited: Vec<MemberId> = entries.iter().map(|entry| entry.repair.changes[0].member()).collect();
+        edited.sort_unstable();
+        edited.dedup();
+        let mut accepted = vec![false; entries.len()];
+        for member in edited.into_iter().filter_map(|id| self.program.member(id)) {
+            let text = |entry: &Entry| {
+                let span = member.decl.span;
+                let inside = |(_, edit): (_, Edit)| {
+                    span.covers(edit.span).then(|| {
+                        Edit::replace(Span::new(edit.span.start - span.start, edit.span.end - span.start), edit.text)
+                    })
+                };
+                let edits: Vec<Edit> = change::edits(self.program, &entry.repair.changes)?
+                    .into_iter()
+                    .map(inside)
+                    .collect::<Option<_>>()?;
+                edit::apply(self.program.file(member.file).slice(span), &edits)
+            };
+            let (positions, texts): (Vec<usize>, Vec<Vec<u8>>) =
+                entries.iter().enumerate().filter_map(|(position, entry)| Some((position, text(entry)?))).unzip();
+            let also = Vec::from_iter((member.id != failing.member).then_some(failing.member));
+            let results = self.verifier.verify_variants(
+                self.program,
+                Variants { member, texts: &texts, also: &also, original_cost: failing.cost },
+            )?;
+            for (position, result) in positions.into_iter().zip(results) {
+                match result.verdict {
+                    VariantVerdict::Verified | VariantVerdict::Unchecked => accepted[position] = true,
+                    VariantVerdict::TimedOut => self.record(&entries[position], Outcome::Undecided),
+                    VariantVerdict::Failed | VariantVerdict::Rejected(_) => {
+                        self.record(&entries[position], Outcome::Refuted)
+                    }
+                }
+            }
+        }
+        Ok(entries.iter().zip(accepted).filter(|(_, accepted)| *accepted).map(|(entry, _)| *entry).collect())
+    }
+}

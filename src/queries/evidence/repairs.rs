@@ -1,0 +1,211 @@
+//! The `repairs` evidence, which the interpreter finds, and `trials`, which is what Dafny says of the likeliest.
+
+use std::sync::OnceLock;
+
+use super::{Kind, RUNS, counterexamples, runs};
+use crate::dafny::syntax::ast::MemberKind;
+use crate::dafny::{FileId, MemberId, Place};
+use crate::datalog::Value;
+use crate::evidence::repairs::trials::{self, Entry, Outcome, Trial};
+use crate::evidence::repairs::{self, Repair, Role, Trait};
+use crate::evidence::runs::is_testable;
+use crate::evidence::verifier::{Verdict, Verifier};
+use crate::queries::database::{Db, File, with_tools};
+use crate::queries::draft::Draft;
+use crate::queries::report::{FixKind, FixStatus};
+use crate::queries::{Error, Technique, ranking, scope, source, views};
+use crate::ranking::facts::{self, FactWriter};
+
+const REPAIRS: &str = "repairs";
+/// Members whose tests are run again after an edit of a function that they share with the failing one.
+const MAX_PEERS: usize = 6;
+
+pub struct Repairs;
+pub struct Trials;
+
+/// The other members that reach this one, if it is a function, or a function that it reaches.
+#[salsa::tracked]
+fn peers(db: &dyn Db, root: File, member: MemberId) -> Result<Vec<(MemberId, [u8; 32])>, Error> {
+    let program = views::token_view(db, root)?;
+    let is_function =
+        |id: &MemberId| program.member(*id).is_some_and(|member| member.decl.kind == MemberKind::Function);
+    let functions: Vec<MemberId> =
+        views::reached(db, root, member).as_ref()?.iter().copied().chain([member]).filter(is_function).collect();
+    let mut peers = Vec::new();
+    for other in program
+        .members()
+        .iter()
+        .filter(|other| !functions.is_empty() && other.id != member && other.file == FileId::ROOT && is_testable(other))
+    {
+        if peers.len() < MAX_PEERS
+            && views::reached(db, root, other.id).as_ref()?.iter().chain([&other.id]).any(|id| functions.contains(id))
+        {
+            peers.push((other.id, program.run_key(other.id)));
+        }
+    }
+    Ok(peers)
+}
+
+/// Changes with every member that the search may call or must not break.
+#[salsa::tracked]
+fn surroundings(db: &dyn Db, root: File) -> Result<Vec<[u8; 32]>, Error> {
+    Ok(views::token_view(db, root)?.callable_keys())
+}
+
+/// The statements of the member's counterexamples, the last first, if only Dafny can say anything about it.
+#[salsa::tracked]
+fn trail(db: &dyn Db, root: File, member: MemberId) -> Result<Option<Vec<Place>>, Error> {
+    let summary = runs::summary(db, root, member).as_ref()?;
+    let is_dark = summary.failed == 0 && summary.groups.is_empty() && summary.obstacle.is_some();
+    let errors = runs::verdict(db, root, member)?
+        .filter(|result| is_dark && result.verdict == Verdict::Failed)
+        .map(|result| &result.obligations);
+    Ok(errors.map(|all| {
+        all.iter()
+            .flat_map(|error| std::iter::once(error.at.place).chain(error.trace.iter().rev().map(|state| state.place)))
+            .collect()
+    }))
+}
+
+#[salsa::tracked]
+fn member_repairs(db: &dyn Db, root: File, member: MemberId) -> Result<repairs::Repairs, Error> {
+    let summary = runs::summary(db, root, member).as_ref()?;
+    if let Some(trail) = trail(db, root, member).as_ref()? {
+        return runs::derived(db, root, member, trail, |suite| repairs::untested(suite, trail));
+    }
+    if summary.failed == 0 && summary.obstacle.is_none() {
+        return Ok(repairs::Repairs::default());
+    }
+    let peers = peers(db, root, member).as_ref()?;
+    let ids: Vec<MemberId> = peers.iter().map(|(id, _)| *id).collect();
+    runs::derived(db, root, member, &(peers, surroundings(db, root).as_ref()?), |suite| repairs::search(suite, &ids))
+}
+
+/// Each repair that `--edit-only` allows, as its member and index, best first by the fixed rules of
+/// `analysis/plausibility.dl`. A user's rules have no say, so they never outdate what Dafny has been asked.
+#[salsa::tracked]
+fn queue(db: &dyn Db, root: File) -> Result<Vec<(MemberId, usize)>, Error> {
+    static STAGE: OnceLock<Result<Technique, Error>> = OnceLock::new();
+    let mut queue = Vec::new();
+    if runs::failing(db, root).as_ref()?.is_empty() {
+        return Ok(queue);
+    }
+    let stage = STAGE.get_or_init(|| Technique::builtin("analysis/plausibility.dl")).as_ref()?;
+    for node in ranking::ranked(db, root, stage.clone()).as_ref()? {
+        let Some(&Value::Int(index)) = node.row.last() else { continue };
+        let Some(repair) = member_repairs(db, root, node.member).as_ref()?.complete.get(index as usize) else {
+            continue;
+        };
+        if scope::allows(&db.context().options, source::program(db, root)?, &repair.changes) {
+            queue.push((node.member, index as usize));
+        }
+    }
+    Ok(queue)
+}
+
+fn entries(db: &dyn Db, root: File) -> Result<Vec<Entry<'_>>, Error> {
+    let entry = |&(member, index): &(MemberId, usize)| {
+        Ok(Entry { member, index, repair: &member_repairs(db, root, member).as_ref()?.complete[index] })
+    };
+    queue(db, root).as_ref()?.iter().map(entry).collect()
+}
+
+#[salsa::tracked]
+fn verdicts(db: &dyn Db, root: File) -> Result<Vec<Trial>, Error> {
+    let Some(unverified) = counterexamples::verdicts(db, root)? else { return Ok(Vec::new()) };
+    let (program, entries) = (views::token_view(db, root)?, entries(db, root)?);
+    with_tools(db, |cancelled| {
+        trials::judge(&Verifier::new(&db.context().dafny, cancelled), &program, unverified, &entries)
+    })
+}
+
+impl Kind for Repairs {
+    fn name(&self) -> &'static str {
+        REPAIRS
+    }
+
+    fn builds_on(&self) -> &'static [&'static str] {
+        &[RUNS]
+    }
+
+    fn gather(&self, db: &dyn Db, root: File) -> Result<Vec<MemberId>, Error> {
+        for &member in runs::failing(db, root).as_ref()? {
+            member_repairs(db, root, member).as_ref()?;
+        }
+        Ok(Vec::new())
+    }
+
+    fn write_facts(&self, db: &dyn Db, root: File, out: &mut FactWriter) -> Result<(), Error> {
+        for &member in runs::failing(db, root).as_ref()? {
+            facts::repairs::write(out, member, member_repairs(db, root, member).as_ref()?);
+        }
+        Ok(())
+    }
+
+    fn describe(&self, db: &dyn Db, root: File, draft: &mut Draft) -> Result<(), Error> {
+        let trials = if draft.has_evidence(Trials.name()) { &verdicts(db, root).as_ref()?[..] } else { &[] };
+        for Entry { member, index, repair } in entries(db, root)? {
+            let trial = trials.iter().find(|trial| (trial.member, trial.index) == (member, index));
+            let mut warnings = warnings(repair);
+            let (status, mended) = match trial.map(|trial| &trial.outcome) {
+                Some(Outcome::Verified(mended)) => (FixStatus::Verified, mended.clone()),
+                _ if repair.traits.contains(&Trait::Untested) => continue,
+                outcome => {
+                    warnings.extend(outcome.map(|_| "Dafny still does not prove the member with it".to_owned()));
+                    (FixStatus::Tested, vec![member])
+                }
+            };
+            let kind = match repair.role {
+                Role::Code => FixKind::Code,
+                Role::Proof => FixKind::Proof,
+                Role::Contract => FixKind::Contract,
+            };
+            draft.offer(repair.places[0], kind, status, &mended, &repair.changes, warnings);
+        }
+        for &member in runs::failing(db, root).as_ref()? {
+            if let (true, Some(member)) =
+                (member_repairs(db, root, member).as_ref()?.cut_short, draft.program.member(member))
+            {
+                draft.report.notes.push(format!(
+                    "the search for a fix of {} was cut short; --effort 10 searches further",
+                    member.name
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn warnings(repair: &Repair) -> Vec<String> {
+    let warning = |observed: &Trait| match observed {
+        Trait::ChangesResults => Some("it changes the results of some runs that passed; the contract allows both"),
+        Trait::LeavesDeadCode => Some("with it, some code is run by no test"),
+        Trait::Untested => Some("the member could not be run, so only Dafny has checked it"),
+        _ => None,
+    };
+    repair.traits.iter().filter_map(warning).map(str::to_owned).collect()
+}
+
+impl Kind for Trials {
+    fn name(&self) -> &'static str {
+        "trials"
+    }
+
+    fn builds_on(&self) -> &'static [&'static str] {
+        &[REPAIRS]
+    }
+
+    fn tool(&self) -> Option<&'static str> {
+        Some("Dafny")
+    }
+
+    fn gather(&self, db: &dyn Db, root: File) -> Result<Vec<MemberId>, Error> {
+        verdicts(db, root).as_ref()?;
+        Ok(Vec::new())
+    }
+
+    fn write_facts(&self, db: &dyn Db, root: File, out: &mut FactWriter) -> Result<(), Error> {
+        facts::repairs::write_trials(out, verdicts(db, root).as_ref()?);
+        Ok(())
+    }
+}
