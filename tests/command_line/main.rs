@@ -5,6 +5,7 @@ mod bad_input;
 mod batches;
 mod inspection;
 mod locate;
+mod native;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::code::Frame;
-use super::{Check, Eval, Event, ExprId, Heap, Location, Machine, Object, Shape, Slot, Value, collections};
+use super::{Check, Eval, Event, ExprId, Function, Heap, Location, Machine, Object, Shape, Slot, Value, collections};
 use crate::dafny::Place;
 use crate::dafny::syntax::ast::Collection;
 use crate::dafny::types::{Builtin, FieldId, Head, Ty};
@@ -94,6 +94,13 @@ impl Machine<'_> {
             (Builtin::Items, Value::Map(all)) if !value.holds_function() => {
                 Some(Value::set(all.iter().map(|(k, v)| Value::data(None, vec![k.clone(), v.clone()])).collect()))
             }
+            // `f.reads` of a generated function, which reads nothing.
+            (Builtin::Unsupported, Value::Function(function)) => match *function.0 {
+                Function::Table { arity, .. } | Function::Formula { arity, .. } => {
+                    Some(Value::function(Function::Table { arity, results: vec![Value::set(Vec::new())] }))
+                }
+                _ => None,
+            },
             (Builtin::Floor, Value::Real(real)) => Some(Value::integer(real.floor())),
             _ => None,
         };

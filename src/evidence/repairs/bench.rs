@@ -38,6 +38,7 @@ pub struct Bench<'s, 'p> {
     edited: Vec<RoutineId>,
     /// A loop whose guard is edited, so that the measure written for the old guard does not count.
     pub excused: Option<Place>,
+    breaks_only_measure: bool,
     /// Whether even right code has runs that cannot be followed to their end.
     tolerates_unknown: bool,
 }
@@ -81,6 +82,10 @@ impl<'s, 'p> Bench<'s, 'p> {
             .flatten()
             .copied()
             .collect();
+        let breaks_only_measure = tests.iter().all(|test| {
+            test.run.violations.iter().all(|v| v.check == Check::Measure)
+                && (!test.fails() || test.run.end == End::Returned)
+        });
         let tolerates_unknown =
             tests.iter().any(|test| matches!(test.run.end, End::Unknown(..) | End::Discarded | End::Blocked(_)));
         Bench {
@@ -92,6 +97,7 @@ impl<'s, 'p> Bench<'s, 'p> {
             work_left: 0,
             edited: Vec::new(),
             excused: None,
+            breaks_only_measure,
             tolerates_unknown,
         }
     }
@@ -127,7 +133,9 @@ impl<'s, 'p> Bench<'s, 'p> {
         let subject = self.subject(change.member())?;
         let span = replaced_span(subject, change)?;
         let is_guarded = |stmt: &&&Stmt| matches!(&stmt.kind, StmtKind::While { guard, clauses, .. } if guard.span.covers(span) && clause_exprs(clauses, ClauseKind::Decreases).next().is_some());
-        subject.stmts.iter().find(is_guarded).map(|stmt| subject.place(stmt.id))
+        let repeated = subject.stmts.iter().find(is_guarded).map(|stmt| subject.place(stmt.id))?;
+        // If the measure is all that is broken, excusing it would let any edit pass.
+        Some(repeated).filter(|_| !self.breaks_only_measure)
     }
 
     fn patch(&mut self, subject: &Subject, changes: &[&Change], patches: &mut Vec<Patch>) -> Option<()> {

@@ -276,7 +276,10 @@ impl Editor<'_> {
                     .names(self.code, self.expr.id)
                     .into_iter()
                     .filter(|other| world.erase(&other.ty) == ty);
-                ("variable", alike.map(|other| (other.name, other.ghost)).collect())
+                (
+                    if self.subject.is_value(self.expr) { "variable" } else { "target" },
+                    alike.map(|other| (other.name, other.ghost)).collect(),
+                )
             }
         };
         for (other, _) in others

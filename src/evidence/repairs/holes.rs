@@ -23,6 +23,8 @@ pub struct Hole {
     pub ty: Ty,
     pub is_ghost: bool,
     room: Room,
+    /// The variable that the new code writes.
+    pub assigns: Option<String>,
     /// What the expression is now, or the variable that is assigned: the likeliest part of what it should be.
     pub original: Option<Text>,
 }
@@ -47,7 +49,16 @@ impl Hole {
     }
 
     fn condition(template: Candidate, scope: NodeId, is_ghost: bool) -> Hole {
-        Hole { template, existing: None, scope, ty: Ty::BOOL, is_ghost, room: Room::default(), original: None }
+        Hole {
+            template,
+            existing: None,
+            scope,
+            ty: Ty::BOOL,
+            is_ghost,
+            room: Room::default(),
+            assigns: None,
+            original: None,
+        }
     }
 }
 
@@ -82,6 +93,7 @@ pub fn replacement(code: &Code, subject: &Subject, expr: &Expr) -> Option<Hole> 
         ty,
         is_ghost: subject.is_ghost(code, expr.id),
         room: subject.room(expr),
+        assigns: None,
         original: Some(subject.text(expr)),
     })
 }
@@ -129,6 +141,7 @@ pub fn updates(code: &Code, subject: &Subject, gap: &GapAt) -> Vec<Hole> {
         ty: code.world.erase(&target.ty),
         is_ghost: target.ghost || subject.member.decl.modifiers.ghost,
         room: Room::default(),
+        assigns: target.name.split(['[', '.']).next().map(str::to_owned),
         original: Some(Text::atom(target.name)),
     };
     targets(code, subject, gap.1).into_iter().map(hole).collect()
@@ -157,7 +170,19 @@ fn plain_values(code: &Code, subject: &Subject, node: NodeId, ty: &Ty) -> Vec<St
         .iter()
         .map(|&text| text.to_owned())
         .chain(variants.filter(|v| v.fields.is_empty()).map(|v| v.name.text.clone()));
-    constants.chain(names.map(|name| name.name)).collect()
+    let mut values: Vec<String> = constants.chain(names.map(|name| name.name)).collect();
+    let all = subject.names(code, node);
+    let indices = || all.iter().filter(|index| !index.ghost && code.world.erase(&index.ty) == Ty::INT).rev().take(3);
+    for list in
+        all.iter().filter(|list| !list.ghost && matches!(list.ty.head, Head::Seq | Head::Array { dimensions: 1, .. }))
+    {
+        values.extend(
+            indices()
+                .filter(|_| code.world.erase(list.ty.arg(0)) == ty)
+                .map(|index| format!("{}[{}]", list.name, index.name)),
+        );
+    }
+    values
 }
 
 /// A missing `if` that leaves early or updates something.
@@ -179,11 +204,11 @@ pub fn cases(code: &Code, subject: &Subject, gap: &GapAt) -> Vec<Hole> {
         bodies.extend(values.map(|value| format!("{} := {value};", target.name)));
     }
     let hole = |body: String| {
-        Hole::condition(
-            insertion("case", gap, vec![format!("if {MARK} {{"), format!("\t{body}"), "}".into()]),
-            scope,
-            is_ghost,
-        )
+        let template = insertion("case", gap, vec![format!("if {MARK} {{"), format!("\t{body}"), "}".into()]);
+        Hole {
+            assigns: body.split_once(" := ").map(|(name, _)| name.to_owned()),
+            ..Hole::condition(template, scope, is_ghost)
+        }
     };
     bodies.into_iter().map(hole).collect()
 }

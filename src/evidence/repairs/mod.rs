@@ -23,7 +23,7 @@ pub mod trials;
 use serde::{Deserialize, Serialize};
 
 pub use blind::untested;
-pub use search::search;
+pub use search::{guarded, search};
 
 use super::change::Change;
 use crate::dafny::Place;

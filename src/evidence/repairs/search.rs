@@ -25,12 +25,14 @@ use crate::evidence::suite::Suite;
 
 /// Work for each phase at effort 1, in steps of the interpreter: while no repair is known, and once one is.
 const SMALL_EDITS: (f64, f64) = (4e6, 1e6);
-const EXPRESSIONS: (f64, f64) = (3e6, 0.35e6);
-const UPDATES: (f64, f64) = (2.5e6, 0.25e6);
-const GUARDS: (f64, f64) = (1e6, 0.1e6);
+const SHORT_TERMS: (f64, f64) = (1.2e6, 0.3e6);
+const LONG_TERMS: (f64, f64) = (2e6, 0.08e6);
+const GUARDS: (f64, f64) = (0.8e6, 0.05e6);
 const CASES: (f64, f64) = (2.5e6, 0.0);
 const PAIRS: (f64, f64) = (3e6, 0.0);
-const ANGELS: (f64, f64) = (1e6, 0.0);
+const ANGELS: (f64, f64) = (0.7e6, 0.0);
+/// The cost up to which an expression is short: `x + 1`, `a[i]`, `i < a.Length`.
+const SHORT: u16 = 7;
 /// Functions that may be edited besides the member.
 const MAX_FUNCTIONS: usize = 8;
 /// Expressions kept for one hole, and tried for it on patched code.
@@ -57,28 +59,45 @@ pub fn search(suite: &mut Suite, peers: &[MemberId]) -> Repairs {
     }
     let ran = reached(&mut bench, 0..1, true);
     let (complete, partial, pools, terms) = Default::default();
-    let mut search =
-        Search { bench, ran, complete, partial, pools, terms, effort: recipe.effort.sqrt(), cut_short: false };
+    let mut search = Search {
+        bench,
+        ran,
+        complete,
+        partial,
+        pools,
+        terms,
+        costs: 0..=SHORT,
+        effort: recipe.effort.sqrt(),
+        cut_short: false,
+    };
     let small = search.small_edits();
     search.phase(SMALL_EDITS, &small, |search, candidate| {
         search.attempt(candidate.clone());
     });
     let replacements = search.replacements();
-    search.phase(EXPRESSIONS, &replacements, Search::fill);
-    let updates = search.at_gaps(holes::updates);
-    search.phase(UPDATES, &updates, Search::fill);
+    let updates = search.by_relevance(search.at_gaps(holes::updates));
+    for (budget, costs) in [(SHORT_TERMS, 0..=SHORT), (LONG_TERMS, SHORT + 1..=u16::MAX)] {
+        search.costs = costs;
+        search.phase(budget, &replacements, Search::fill);
+        search.phase(budget, &updates, Search::fill);
+    }
+    search.costs = 0..=SHORT + 2;
     search.phase(GUARDS, &search.guards(), Search::fill);
     if search.complete.is_empty() {
-        search.phase(CASES, &search.at_gaps(holes::cases), Search::fill);
+        search.phase(CASES, &search.by_relevance(search.at_gaps(holes::cases)), Search::fill);
     }
+    search.costs = 0..=SHORT;
     if search.complete.is_empty() {
-        search.pairs(&small, &replacements);
+        search.pairs(&replacements);
     }
     let mut angelic = Vec::new();
     if search.complete.is_empty() {
-        search.phase(ANGELS, &replacements, |search, hole| {
-            angelic.extend(search.rescued(hole).map(|share| (hole.places()[0], share)))
-        });
+        search.costs = 0..=u16::MAX;
+        for holes in [&replacements, &updates] {
+            search.phase(ANGELS, holes, |search, hole| {
+                angelic.extend(search.rescued(hole).map(|share| (hole.places()[0], share)))
+            });
+        }
     }
     let entry = search.pool(&subjects[0], NodeId::MEMBER, true);
     let Search { mut bench, complete, partial, cut_short, .. } = search;
@@ -127,6 +146,8 @@ struct Search<'s, 'p> {
     partial: Vec<(Candidate, f64)>,
     pools: FxHashMap<ScopeKey, Rc<[Atom]>>,
     terms: FxHashMap<(ScopeKey, Ty), Rc<Terms>>,
+    /// Which expressions fill holes in this phase.
+    costs: std::ops::RangeInclusive<u16>,
     effort: f64,
     cut_short: bool,
 }
@@ -164,11 +185,13 @@ impl Search<'_, '_> {
         for subject in self.bench.subjects {
             let exprs = subject.exprs.iter().filter(|expr| self.did_run(subject, expr.id));
             all.extend(exprs.flat_map(|expr| expressions::edits(code, subject, expr)));
-            let stmts = subject
-                .stmts
-                .iter()
-                .filter(|stmt| subject.parent(stmt.id).is_some_and(|block| self.did_run(subject, block.id())));
-            all.extend(stmts.flat_map(|stmt| statements::edits(code, subject, stmt)));
+            for stmt in &subject.stmts {
+                // A statement that did not run may be one that should have.
+                let is_reached = subject.parent(stmt.id).is_some_and(|block| self.did_run(subject, block.id()));
+                all.extend(
+                    statements::edits(code, subject, stmt).into_iter().filter(|edit| is_reached || edit.kind == "move"),
+                );
+            }
         }
         all.extend(self.at_gaps(statements::insertions));
         let is_dear = |candidate: &Candidate| matches!(candidate.kind, "move" | "call" | "statement");
@@ -201,6 +224,34 @@ impl Search<'_, '_> {
         gaps.retain(|(gap, ..)| matches!(gap, Gap::End(_)) || self.ran.contains(&gap.anchor()) || matches!(subject.nodes[gap.anchor().node.index()], Some(Syntax::Stmt(s)) if super::sites::is_fixed(s)));
         gaps.sort_by_key(|(gap, ..)| !matches!(gap, Gap::End(_)));
         gaps.iter().flat_map(|gap| make(self.bench.code, subject, gap)).collect()
+    }
+
+    /// First the holes that assign a variable of the false condition, or of the loop that does not end.
+    fn by_relevance(&self, mut holes: Vec<Hole>) -> Vec<Hole> {
+        let (subject, run) = (&self.bench.subjects[0], &self.bench.cases[0].before);
+        let blamed = match (run.violations.first(), run.end) {
+            (Some(violation), _) => {
+                violation.conjunct.filter(|at| at.member == subject.member.id).unwrap_or(violation.at)
+            }
+            (_, crate::dafny::interpreter::End::Exhausted(at)) => at,
+            _ => return holes,
+        };
+        let Some(syntax) =
+            subject.nodes.get(blamed.node.index()).copied().flatten().filter(|_| blamed.member == subject.member.id)
+        else {
+            return holes;
+        };
+        let heads = syntax.children().into_iter().filter(|child| {
+            !matches!(child, Syntax::Block(_))
+                && !matches!(child, Syntax::Clause(c) if c.kind == crate::dafny::syntax::ast::ClauseKind::Invariant)
+        });
+        let text: String = heads
+            .map(|part| subject.source(part) + " ")
+            .chain(matches!(syntax, Syntax::Expr(_) | Syntax::Variable(_)).then(|| subject.source(syntax)))
+            .collect();
+        let words = super::text::tokens(&text);
+        holes.sort_by_key(|hole| hole.assigns.as_deref().is_some_and(|name| !words.contains(&name)));
+        holes
     }
 
     fn guards(&self) -> Vec<Hole> {
@@ -270,7 +321,8 @@ impl Search<'_, '_> {
             .as_ref()
             .and_then(|text| self.bench.code.add_expr(subject.routine, hole.scope, &text.text, &hole.ty))
             .map(|(id, _)| id);
-        let live = [&terms.plain[..], if original.is_some() { &terms.extended } else { &[] }].concat();
+        let all = terms.plain.iter().chain(terms.extended.iter().filter(|_| original.is_some()));
+        let live: Vec<u32> = all.copied().filter(|&term| self.costs.contains(&terms.cost(term))).collect();
         let template = hole.filled(&Text::atom("*")).changes;
         let excused = self.bench.guarded_loop(&template[0]);
         let (known, changes) = (
@@ -344,24 +396,23 @@ impl Search<'_, '_> {
     }
 
     /// One edit at all like places, and each of the best partial repairs with a second edit.
-    fn pairs(&mut self, small: &[Candidate], replacements: &[Hole]) {
-        let mut alike: BTreeMap<(String, &str), Candidate> = BTreeMap::new();
-        for candidate in small {
-            let [change @ Change::Replace { text, .. }] = &candidate.changes[..] else { continue };
-            let Some((subject, span)) =
-                self.bench.subject(change.member()).and_then(|s| Some((s, replaced_span(s, change)?)))
-            else {
-                continue;
-            };
-            let file = subject.program.file(subject.member.file);
-            let old: String = file.tokens_in(span).iter().map(|token| file.text(token.span)).collect();
-            alike
-                .entry((old, text))
-                .and_modify(|all| *all = Candidate { kind: "everywhere", ..paired(all, candidate) })
-                .or_insert_with(|| candidate.clone());
+    fn pairs(&mut self, replacements: &[Hole]) {
+        let (code, subject) = (&*self.bench.code, &self.bench.subjects[0]);
+        let mut singles: Vec<Candidate> =
+            subject.exprs.iter().flat_map(|expr| expressions::edits(code, subject, expr)).collect();
+        let mut for_literals = Vec::new();
+        for hole in replacements
+            .iter()
+            .filter(|hole| hole.original.as_ref().is_some_and(|text| text.text.parse::<f64>().is_ok()))
+        {
+            let Some(owner) = self.bench.subject(hole.places()[0].member) else { continue };
+            let atoms = self.pool(owner, hole.scope, hole.is_ghost);
+            let fitting = atoms.iter().filter(|atom| atom.ty == hole.ty && !atom.is_constant && atom.cost <= 4);
+            for_literals.extend(fitting.take(12).map(|atom| hole.filled(&atom.text)));
         }
-        let everywhere: Vec<Candidate> = alike.into_values().filter(|candidate| candidate.changes.len() > 1).collect();
-        self.phase(GUARDS, &everywhere, |search, candidate| {
+        singles.extend(for_literals.iter().cloned());
+        let tried = [for_literals, everywhere(subject, &singles)].concat();
+        self.phase(GUARDS, &tried, |search, candidate| {
             search.attempt(candidate.clone());
         });
         let mut halves = self.partial.clone();
@@ -401,4 +452,55 @@ fn paired(first: &Candidate, second: &Candidate) -> Candidate {
         places: places.copied().collect(),
         kind: "pair",
     }
+}
+
+/// The same replacement at each run of neighbouring places where it applies, the longest first.
+fn everywhere(subject: &Subject, singles: &[Candidate]) -> Vec<Candidate> {
+    const MAX_PLACES: usize = 8;
+    let file = subject.program.file(subject.member.file);
+    let mut alike: BTreeMap<(String, &str), BTreeMap<u32, &Candidate>> = BTreeMap::new();
+    for candidate in singles.iter().filter(|candidate| candidate.places[0].member == subject.member.id) {
+        let [change @ Change::Replace { text, .. }] = &candidate.changes[..] else { continue };
+        let Some(span) = replaced_span(subject, change) else { continue };
+        let old: String = file.tokens_in(span).iter().map(|token| file.text(token.span)).collect();
+        alike.entry((old, text)).or_default().insert(span.start, candidate);
+    }
+    let mut all = Vec::new();
+    for group in alike.into_values().map(|group| group.into_values().collect::<Vec<_>>()) {
+        for window in (2..=group.len())
+            .filter(|&size| size == group.len() || size <= MAX_PLACES)
+            .flat_map(|size| group.windows(size))
+        {
+            let changes = window.iter().flat_map(|single| single.changes.clone()).collect();
+            all.push((
+                group.len() - window.len(),
+                Candidate {
+                    changes,
+                    places: window.iter().map(|single| single.places[0]).collect(),
+                    kind: "everywhere",
+                },
+            ));
+        }
+    }
+    all.sort_by_key(|(left_out, _)| *left_out);
+    all.into_iter().map(|(_, candidate)| candidate).collect()
+}
+
+/// Tries conditions under which a statement of the member seems to do harm, as guards around it.
+pub fn guarded(suite: &mut Suite, harmful: &[(NodeId, Vec<String>)]) -> Vec<super::Repair> {
+    let Suite { code, routine, tests, recipe, .. } = suite;
+    let subjects = [Subject::new(&code.world, *routine)];
+    let mut bench = Bench::new(code, *routine, &subjects, tests);
+    let mut found = Vec::new();
+    for hole in subjects[0].blocks.iter().flat_map(|block| holes::guards(&subjects[0], block)) {
+        for condition in harmful.iter().filter(|(node, _)| *node == hole.scope).flat_map(|(_, conditions)| conditions) {
+            let candidate = hole.filled(&Text::atom(format!("!({condition})")));
+            if !bench.cases.is_empty()
+                && matches!(bench.with(&candidate.changes, Bench::judge), Some(Judgement::Complete))
+            {
+                found.push(candidate);
+            }
+        }
+    }
+    traits::assess(&mut bench, found, recipe, &[])
 }

@@ -75,6 +75,13 @@ pub fn edits(code: &Code, subject: &Subject, stmt: &Stmt) -> Vec<Candidate> {
     }
     let position = block.stmts.iter().position(|other| other.id == stmt.id).unwrap_or(0);
     found.extend(block.stmts.get(position + 1).and_then(|next| simultaneous(subject, stmt, next)));
+    found.extend(block.stmts.get(position + 1).and_then(|next| exchanged_values(subject, stmt, next)));
+    if let StmtKind::Assign { targets, update: Update::Values(values) } = &stmt.kind
+        && let ([target], [value @ Expr { kind: ExprKind::Index(..), .. }]) = (&targets[..], &values[..])
+    {
+        let (a, b) = (subject.text(target).text, subject.text(value).text);
+        found.push(Candidate::new("simultaneous", at, subject.replace(stmt.span, format!("{b}, {a} := {a}, {b};"))));
+    }
     found.extend(moves(subject, block, position));
     found
 }
@@ -91,6 +98,17 @@ fn simultaneous(subject: &Subject, first: &Stmt, second: &Stmt) -> Option<Candid
     let changes =
         vec![subject.replace(first.span, format!("{x}, {y} := {a}, {b};")), Change::Delete(subject.place(second.id))];
     Some(Candidate { changes, places: vec![subject.place(first.id), subject.place(second.id)], kind: "simultaneous" })
+}
+
+/// Two neighbouring assignments, each with the other's value.
+fn exchanged_values(subject: &Subject, first: &Stmt, second: &Stmt) -> Option<Candidate> {
+    let [a, b] = [first, second].map(|stmt| match &stmt.kind {
+        StmtKind::Var { init: Some(Update::Values(values)), .. }
+        | StmtKind::Assign { update: Update::Values(values), .. } => values.first(),
+        _ => None,
+    });
+    let changes = vec![subject.rewrite(a?, &subject.text(b?)), subject.rewrite(b?, &subject.text(a?))];
+    Some(Candidate { changes, places: vec![subject.place(first.id), subject.place(second.id)], kind: "swap" })
 }
 
 /// To the other gaps of its block, of the block around it, and of the blocks just inside its neighbours.
@@ -153,6 +171,16 @@ pub fn insertions(
     for copy in copies.map(|stmt| ("statement", subject.source(Syntax::Stmt(stmt)))) {
         if !lines.contains(&copy) {
             lines.push(copy);
+        }
+    }
+    let names = subject.names(code, *scope);
+    let indices: Vec<Named> = names.iter().filter(|name| !name.ghost).rev().cloned().collect();
+    for array in
+        names.iter().filter(|name| matches!(name.ty.head, crate::dafny::types::Head::Array { dimensions: 1, .. }))
+    {
+        for pair in argument_lists(&code.world, &[Ty::INT, Ty::INT], &indices, 6) {
+            let (a, (j, i)) = (&array.name, pair.split_once(", ").unwrap_or_default());
+            lines.push(("statement", format!("{a}[{i}], {a}[{j}] := {a}[{j}], {a}[{i}];")));
         }
     }
     lines.extend(method_calls(code, subject, *scope, &[]).into_iter().map(|call| ("call", format!("{call};"))));

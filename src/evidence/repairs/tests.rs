@@ -1,1 +1,101 @@
+use std::sync::Arc;
 
+use super::{Repairs, Role, search};
+use crate::dafny::{Dialect, Program, SourceFile};
+use crate::evidence::change;
+use crate::evidence::suite::{Recipe, Suite};
+
+/// Searches the last member, and gives each repair's role and text.
+fn repair(text: &str) -> (Repairs, Vec<(Role, String)>) {
+    let text = text.to_owned();
+    let work = move || {
+        let program = Program::new(vec![Arc::new(SourceFile::parse("test.dfy", text.as_bytes(), Dialect::default()))]);
+        let recipe = Recipe { effort: 0.3, ..Recipe::new(program.members().last().unwrap().id) };
+        let repairs = search(&mut Suite::generate(&program, &recipe).unwrap(), &[]);
+        let edited =
+            |changes| String::from_utf8(change::applied(&program, changes).unwrap().files()[0].bytes.to_vec()).unwrap();
+        let texts = repairs.complete.iter().map(|repair| (repair.role, edited(&repair.changes))).collect();
+        (repairs, texts)
+    };
+    std::thread::Builder::new().stack_size(64 << 20).spawn(work).unwrap().join().unwrap()
+}
+
+/// `«wrong→right»` marks each fault.
+#[track_caller]
+fn mends(marked: &str, role: Role) {
+    let version = |side: usize| -> String {
+        marked.split(['«', '»']).map(|part| part.split('→').nth(side).unwrap_or(part)).collect()
+    };
+    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+    let (_, found) = repair(&version(0));
+    assert!(found.iter().any(|(its, text)| *its == role && squeezed(text) == squeezed(&version(1))), "{found:#?}");
+}
+
+#[test]
+fn small_edits() {
+    for marked in [
+        "method M(a: int, b: int) returns (m: int) ensures m >= a && m >= b && m in {a, b} { m := if a «<→>» b then a else b; }",
+        "method M(a: int, b: int) returns (d: int) ensures d + b == a { d := «b - a→a - b»; }",
+        "method M(s: seq<int>) returns (x: int) requires |s| > 0 ensures x == s[|s| - 1] { x := s[|s|« → - 1»]; }",
+        "method M(n: int) returns (r: int) ensures r == n + 1 { r := 0; if true { «var → »r := n + 1; } }",
+        "method M(a: int, b: int) returns (x: int, y: int) ensures x == b && y == a { x, y := a, b; «x := y; y := x;→x, y := y, x;» }",
+        "method M(n: int) returns (r: int) ensures r == 2 * n + 2 { r := n; «r := 2 * r; r := r + 1;→r := r + 1; r := 2 * r;» }",
+        "method M() returns (a: array<int>) ensures a.Length == 2 && a[0] == a[1] == 0 { a := new int[2]«→(_ => 0)»; }",
+        "newtype B = x | 0 <= x < 256 method M(a: B, b: B) returns (s: int) ensures s == a as int + b as int { s := «(a + b) as int→a as int + b as int»; }",
+    ] {
+        mends(marked, Role::Code);
+    }
+}
+
+#[test]
+fn made_up_expressions_and_missing_code() {
+    for marked in [
+        "method M(s: seq<int>, i: nat) returns (r: int) requires i < |s| ensures r - i == s[i] { r := «0→i + s[i]»; }",
+        "method M(n: nat) returns (i: int) ensures i == n { i := 0; while i < n invariant i <= n { «→i := i + 1;» } }",
+        "method M(s: seq<int>, i: nat) returns (b: bool) ensures b <==> i < |s| && s[i] > 0 { b := «→i < |s| && »s[i] > 0; }",
+        "function F(n: nat): nat ensures F(n) == 2 * n { «→if n < 1 then 0 else »F(n - 1) + 2 }",
+    ] {
+        mends(marked, Role::Code);
+    }
+}
+
+#[test]
+fn two_faults_in_one_member() {
+    mends(
+        "method M(n: int) returns (r: int) ensures r >= 0 && r in {n, -n} { if n > 0 { r := n« + 1→»; } else { r := «2→0» - n; } }",
+        Role::Code,
+    );
+}
+
+#[test]
+fn a_function_is_contract_for_code_but_not_for_a_lemma() {
+    let function = "function Twice(n: int): int { n «-→+» n }";
+    mends(
+        &format!("{function} method M(n: int) returns (r: int) ensures r == Twice(n) {{ r := 2 * n; }}"),
+        Role::Contract,
+    );
+    mends(&format!("{function} lemma L(n: int) ensures Twice(n) == 2 * n {{ }}"), Role::Code);
+}
+
+#[test]
+fn a_natural_precondition_is_offered() {
+    mends("method M(a: int, b: int) returns (q: int) «→requires b != 0» { q := a / b; }", Role::Contract);
+}
+
+#[test]
+fn no_repair_touches_or_silences_a_check() {
+    let (_, found) = repair("method M(n: int) { var x := n; if n > 0 { assert x * x < 0; } }");
+    assert!(found.iter().all(|(role, _)| *role == Role::Contract), "{found:#?}");
+}
+
+#[test]
+fn values_rescue_where_no_expression_does() {
+    let spec =
+        "ghost function F(n: int): int { if n % 4 == 1 then 1 else if n % 7 == 2 then 2 else if n > 5 then n else 0 }";
+    let (repairs, found) =
+        repair(&format!("{spec} method M(n: int) returns (r: int) ensures r == F(n) {{ r := -9; }}"));
+    assert!(
+        found.iter().all(|(role, _)| *role == Role::Contract) && repairs.angelic.iter().any(|(_, share)| *share == 1.0),
+        "{found:#?}"
+    );
+}

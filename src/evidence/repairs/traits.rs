@@ -46,7 +46,16 @@ impl Watcher for Recorder {
 
 pub fn assess(bench: &mut Bench, found: Vec<Candidate>, recipe: &Recipe, peers: &[MemberId]) -> Vec<Repair> {
     let mut repairs: Vec<Repair> = found.into_iter().filter_map(|candidate| describe(bench, candidate)).collect();
-    repairs.sort_by_key(|repair| (repair.role == Role::Contract, repair.added + repair.removed.min(3)));
+    repairs.sort_by_key(|repair| {
+        (
+            repair.role == Role::Contract,
+            (repair.added + repair.removed.min(3)).max(if matches!(repair.kind.as_str(), "move" | "swap") {
+                4
+            } else {
+                0
+            }),
+        )
+    });
     let program = bench.code.world.program;
     let recipe = Recipe { effort: RETEST_EFFORT, examples: Vec::new(), seed: recipe.seed + 1, ..recipe.clone() };
     let fails = |program: &Program, member| {
@@ -204,6 +213,9 @@ pub fn describe(bench: &mut Bench, mut candidate: Candidate) -> Option<Repair> {
         }
         removed += rest.len() as u32;
     }
+    if candidate.kind == "everywhere" {
+        (added, removed) = (1 + added / candidate.changes.len() as u32, 1);
+    }
     if candidate.kind == "exchange" {
         (added, removed) = (1, 1);
     }
@@ -212,6 +224,7 @@ pub fn describe(bench: &mut Bench, mut candidate: Candidate) -> Option<Repair> {
             bench.excused = None;
             matches!(bench.judge(), Judgement::Complete)
         });
+        added += 2 * u32::from(keeps_measure == Some(false));
         let measures = subject.nodes[repeated.node.index()]?
             .children()
             .into_iter()

@@ -233,6 +233,13 @@ impl Watcher for Tracer {
                 let (stmt, mut causes) = self.current();
                 let is_operation =
                     violation.conjunct.is_none() || violation.check == crate::dafny::interpreter::Check::Precondition;
+                if let (Some(variable), crate::dafny::interpreter::Check::Unassigned) =
+                    (violation.conjunct, violation.check)
+                {
+                    let slot =
+                        machine.code.routine(machine.routine()).and_then(|routine| routine.slots.get(&variable.node));
+                    causes.extend(slot.and_then(|&slot| self.definitions.get(&machine.location(slot))));
+                }
                 if let Some(stmt) = stmt.filter(|_| is_operation) {
                     causes = vec![self.add(Some(machine.code.stmt_place(stmt)), causes)];
                 }

@@ -28,6 +28,8 @@ pub struct Coverage {
     pub progress: u32,
     pub last: Option<Comparison>,
     is_admitted: bool,
+    /// What the preconditions reached, which counts once they hold.
+    tentative: Vec<(ExprId, u8)>,
 }
 
 const FALSE: u8 = 1;
@@ -39,16 +41,29 @@ const JUST_ABOVE: u8 = 16;
 impl Coverage {
     pub fn new(code: &Code) -> Coverage {
         let (exprs, stmts) = code.size();
-        let (is_new, open, progress, last, is_admitted) = Default::default();
-        Coverage { exprs: vec![0; exprs], stmts: vec![false; stmts], is_new, open, progress, last, is_admitted }
+        let (is_new, open, progress, last, is_admitted, tentative) = Default::default();
+        Coverage {
+            exprs: vec![0; exprs],
+            stmts: vec![false; stmts],
+            is_new,
+            open,
+            progress,
+            last,
+            is_admitted,
+            tentative,
+        }
     }
 
     pub fn start_run(&mut self) {
         (self.is_new, self.progress, self.last, self.is_admitted) = (false, 0, None, false);
         self.open.clear();
+        self.tentative.clear();
     }
 
     fn mark(&mut self, expr: ExprId, feature: u8) {
+        if !self.is_admitted {
+            return self.tentative.push((expr, feature));
+        }
         let seen = &mut self.exprs[expr.0 as usize];
         self.is_new |= *seen & feature != feature;
         *seen |= feature;
@@ -58,13 +73,14 @@ impl Coverage {
 impl Watcher for Coverage {
     fn on(&mut self, _: &mut Machine, event: Event) {
         match event {
-            Event::Admitted => self.is_admitted = true,
+            Event::Admitted => {
+                self.is_admitted = true;
+                std::mem::take(&mut self.tentative).into_iter().for_each(|(expr, feature)| self.mark(expr, feature));
+            }
             Event::BeginStmt(id) if self.is_admitted => {
                 self.is_new |= !std::mem::replace(&mut self.stmts[id.0 as usize], true)
             }
-            Event::EndExpr(id, Ok(Value::Bool(truth))) if self.is_admitted => {
-                self.mark(id, if *truth { TRUE } else { FALSE })
-            }
+            Event::EndExpr(id, Ok(Value::Bool(truth))) => self.mark(id, if *truth { TRUE } else { FALSE }),
             Event::Compare { op, left, right, .. } if !self.is_admitted => {
                 self.progress += 1;
                 self.last = Some(Comparison { op, left: left.clone(), right: right.clone() });

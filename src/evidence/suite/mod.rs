@@ -73,7 +73,7 @@ impl Test {
 
     /// Settings under which the test runs as it did.
     pub fn settings(&self) -> Settings<'static> {
-        Settings { steps: self.run.steps + 1, thorough: self.fails(), ..Settings::default() }
+        Settings { steps: 2 * self.run.steps + 10, thorough: self.fails(), ..Settings::default() }
     }
 }
 

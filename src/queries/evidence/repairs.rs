@@ -20,6 +20,9 @@ const REPAIRS: &str = "repairs";
 /// Members whose tests are run again after an edit of a function that they share with the failing one.
 const MAX_PEERS: usize = 6;
 
+/// Snapshots tried as the guard of each statement when the search has found nothing.
+const GUARDS_SUGGESTED: usize = 3;
+
 pub struct Repairs;
 pub struct Trials;
 
@@ -78,7 +81,14 @@ fn member_repairs(db: &dyn Db, root: File, member: MemberId) -> Result<repairs::
     }
     let peers = peers(db, root, member).as_ref()?;
     let ids: Vec<MemberId> = peers.iter().map(|(id, _)| *id).collect();
-    runs::derived(db, root, member, &(peers, surroundings(db, root).as_ref()?), |suite| repairs::search(suite, &ids))
+    runs::derived(db, root, member, &(peers, surroundings(db, root).as_ref()?), |suite| {
+        let mut found = repairs::search(suite, &ids);
+        if summary.failed > 0 && found.complete.iter().all(|repair| repair.role == Role::Contract) {
+            let harmful = crate::evidence::snapshots::guards::separating(suite, GUARDS_SUGGESTED);
+            found.complete.extend(repairs::guarded(suite, &harmful));
+        }
+        found
+    })
 }
 
 /// Each repair that `--edit-only` allows, as its member and index, best first by the fixed rules of
