@@ -87,6 +87,12 @@ impl<'p> Suite<'p> {
         Some(Suite { code, routine, tests, obstacle, recipe: recipe.clone() })
     }
 
+    /// Tests for another member of the same code, such as a callee.
+    pub fn tests_of(&self, routine: RoutineId, effort: f64) -> Vec<Test> {
+        let member = self.code.world.signature(routine).member.id;
+        explore::explore(&self.code, routine, &Recipe { member, effort, examples: Vec::new(), ..self.recipe.clone() }).0
+    }
+
     pub fn failing(&self) -> impl Iterator<Item = &Test> {
         self.tests.iter().filter(|test| test.fails())
     }
