@@ -7,7 +7,7 @@ use super::points::{self, Point};
 use super::predicates::{self, Predicate};
 use super::state::{State, States};
 use super::terms::{self, Terms};
-use crate::dafny::interpreter::{Action, Code, Event, ExprId, Machine, StmtId, Value, Watcher};
+use crate::dafny::interpreter::{Action, Code, Event, ExprId, Machine, Settings, StmtId, Value, Watcher};
 use crate::dafny::types::RoutineId;
 use crate::evidence::suite::Suite;
 
@@ -106,9 +106,11 @@ impl Observations {
             }
             for (group, members) in groups.iter().enumerate() {
                 let Some(test) = members.get(turn).map(|&index| &suite.tests[index]) else { continue };
+                // The terms' bound variables have widened the frame, which makes each call cost more steps.
+                let settings = Settings { steps: 4 * test.run.steps + 100, ..test.settings() };
                 let watch = |arrive: &mut dyn FnMut(&mut Machine, usize)| {
-                    let mut walker = Walker { triggers: &triggers, arrive, is_leaving: false, is_over: false };
-                    code.watch(routine, &test.input, test.settings(), &mut walker);
+                    let mut walker = Walker { triggers: &triggers, arrive, leaving: None, is_over: false };
+                    code.watch(routine, &test.input, settings, &mut walker);
                 };
                 let mut totals = vec![0; sites.len()];
                 watch(&mut |_, site| totals[site] += 1);
@@ -163,12 +165,18 @@ impl Triggers {
     }
 }
 
+#[derive(PartialEq)]
+enum Leaving {
+    Loop,
+    Member,
+}
+
 /// Follows a run up to its first violation.
 struct Walker<'a> {
     triggers: &'a Triggers,
     arrive: &'a mut dyn FnMut(&mut Machine, usize),
     /// A `return` or `break` ends the statements around it too, but control is not at the end of their blocks.
-    is_leaving: bool,
+    leaving: Option<Leaving>,
     is_over: bool,
 }
 
@@ -180,21 +188,28 @@ impl Watcher for Walker<'_> {
                 self.triggers.evaluated.get(&expr).copied()
             }
             Event::BeginStmt(stmt) => {
-                self.is_leaving = false;
+                self.leaving = None;
                 self.triggers.begun.get(&stmt).copied()
             }
             Event::EndStmt(stmt) => {
                 let action = machine.code.action(stmt);
-                let site = self.triggers.ended.get(&stmt).copied().filter(|_| !self.is_leaving);
-                self.is_leaving |= matches!(action, Action::Return(_) | Action::Jump { .. });
+                if matches!(action, Action::Loop(_) | Action::Label(..)) {
+                    self.leaving.take_if(|leaving| *leaving == Leaving::Loop);
+                }
+                let site = self.triggers.ended.get(&stmt).copied().filter(|_| self.leaving.is_none());
+                match action {
+                    Action::Return(_) => self.leaving = Some(Leaving::Member),
+                    Action::Jump { .. } => self.leaving = Some(Leaving::Loop),
+                    _ => {}
+                }
                 site
             }
             Event::LoopHead(_) => {
-                self.is_leaving = false;
+                self.leaving = None;
                 None
             }
             Event::Exit(routine) => {
-                self.is_leaving = false;
+                self.leaving = None;
                 self.triggers.exit.filter(|exit| exit.0 == routine).map(|exit| exit.1)
             }
             Event::Violated(_) => {

@@ -41,11 +41,9 @@ fn traces() -> Vec<Samples> {
     recorded("samples.txt").split("\n\n").map(samples).collect()
 }
 
-/// Daikon's lines that are of no family here: about addresses, the lexical order of sequences, or their indices.
-fn is_foreign(line: &str) -> bool {
-    let words: Vec<&str> = line.split_whitespace().collect();
-    let is_lexical = matches!(words[..], [left, "<" | "<=" | ">" | ">=", _, "(lexically)"] if left.ends_with("[]"));
-    is_lexical || line.ends_with("!= null") || line.ends_with("has only one value") || line.is_empty()
+/// Daikon's lines about the addresses of collections, which the trace makes up.
+fn is_of_address(line: &str) -> bool {
+    line.ends_with("!= null") || line.ends_with("has only one value")
 }
 
 #[test]
@@ -55,8 +53,7 @@ fn the_embedded_engine_finds_nine_tenths_of_what_daikon_does() {
     let (mut all, mut missed) = (0, Vec::new());
     for (samples, lines) in traces.iter().zip(sections(&output, traces.len())) {
         let ours = infer(samples);
-        let lines: Vec<&str> =
-            lines.into_iter().filter(|line| !is_foreign(line) && !is_of_addresses(line, samples)).collect();
+        let lines: Vec<&str> = lines.into_iter().filter(|line| !is_of_address(line)).collect();
         assert!(!lines.is_empty());
         all += lines.len();
         // A line that cannot be read counts as missed.
@@ -64,11 +61,6 @@ fn the_embedded_engine_finds_nine_tenths_of_what_daikon_does() {
     }
     println!("found {} of {all}; missed {missed:#?}", all - missed.len());
     assert!(missed.len() * 10 <= all);
-}
-
-fn is_of_addresses(line: &str, samples: &Samples) -> bool {
-    let index = line.split(' ').next().and_then(|word| word.strip_prefix('v')?.parse::<usize>().ok());
-    index.is_some_and(|index| samples.variables[index].sort.is_collection())
 }
 
 #[test]

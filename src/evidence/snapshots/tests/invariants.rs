@@ -1,7 +1,7 @@
 //! The embedded engine on samples made by hand and at random.
 
 use super::{program, suite};
-use crate::dafny::interpreter::{Event, ExprId, Machine, Value, Watcher};
+use crate::dafny::interpreter::{Event, ExprId, Machine, Settings, Value, Watcher};
 use crate::dafny::types::Ty;
 use crate::evidence::snapshots::invariants::{Observed, Samples, Sort, Variable, infer};
 use crate::evidence::snapshots::state::{State, States};
@@ -102,7 +102,7 @@ fn the_text_of_an_invariant_means_what_the_engine_checks() {
     let exits = |suite: &super::Suite, exprs: &[ExprId]| -> Vec<_> {
         let watch = |test: &crate::evidence::suite::Test| {
             let mut watcher = AtExit(&state, exprs, None);
-            suite.code.watch(suite.routine, &test.input, test.settings(), &mut watcher);
+            suite.code.watch(suite.routine, &test.input, Settings::default(), &mut watcher);
             watcher.2.unwrap()
         };
         suite.passing().take(24).map(watch).collect()

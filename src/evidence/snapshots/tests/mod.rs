@@ -115,12 +115,13 @@ fn each_violation_has_its_own_failing_tests() {
 
 #[test]
 fn invariants_that_passing_runs_share_are_left_out() {
-    let text = "method M(n: nat) returns (r: int, twice: int) ensures r < 1 { twice := n + n; r := n % 2; }";
+    let text = "method M(n: int, b: bool) returns (r: int, twice: int) ensures b
+                { twice := n + n; r := if b then n else n + n + n; }";
     let found = snapshots(text);
     let inferred = evaluated(&found, true);
-    assert!(inferred.contains("n % 2 == 1") && !inferred.contains("2 * n == twice"), "{inferred:#?}");
+    assert!(inferred.contains("3 * n == r") && !inferred.contains("2 * n == twice"), "{inferred:#?}");
 
-    let found = snapshots(&text.replace("r < 1", "r < 0"));
+    let found = snapshots(&text.replace("ensures b", "ensures false"));
     assert_eq!(found.passing.tests, 0);
     assert!(evaluated(&found, true).contains("2 * n == twice"));
 }
