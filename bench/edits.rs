@@ -5,7 +5,7 @@ use std::error::Error;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use faultline::queries::{Analysis, Options, Technique, ToolUse};
+use faultline::{Analysis, Options, Technique, ToolUse};
 
 const MEMBERS: usize = 50;
 /// The member whose body is edited while it stays right.

@@ -1,5 +1,5 @@
 //! The `faultline` program.
 
 fn main() -> std::process::ExitCode {
-    faultline::front::command_line::run()
+    faultline::run_command_line()
 }

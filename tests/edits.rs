@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use fastrand::Rng;
-use faultline::queries::{Analysis, Error, Options, Report, Technique, ToolUse};
+use faultline::{Analysis, Error, Options, Report, Technique, ToolUse};
 
 const SEEDS: u64 = 3;
 const STEPS: usize = 20;

@@ -7,7 +7,8 @@ const LAYERS: [&[&str]; 6] = [&["front"], &["queries"], &["ranking"], &["evidenc
 /// The path from `src/` and the text of each file of the product.
 fn sources() -> Vec<(String, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let files = walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file());
+    let files =
+        walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file());
     let named = files.map(|file| (file.path().strip_prefix(&root).unwrap().to_string_lossy().replace('\\', "/"), file));
     let product = named.filter(|(name, _)| name.ends_with(".rs") && !name.contains("test"));
     product.map(|(name, file)| (name, std::fs::read_to_string(file.path()).unwrap())).collect()
@@ -30,6 +31,10 @@ fn imports_point_down() {
 
 #[test]
 fn one_module_starts_programs() {
-    let starters: Vec<String> = sources().into_iter().filter(|(_, text)| text.contains("process::Command") || text.contains("process_wrap")).map(|(path, _)| path).collect();
+    let starters: Vec<String> = sources()
+        .into_iter()
+        .filter(|(_, text)| text.contains("process::Command") || text.contains("process_wrap"))
+        .map(|(path, _)| path)
+        .collect();
     assert!(!starters.is_empty() && starters.iter().all(|path| path.starts_with("tools/process/")), "{starters:?}");
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
-use std::fmt::{self, Write};
+use std::fmt;
 use std::sync::Arc;
 
 use super::language::program::Literal;
@@ -19,6 +19,7 @@ pub enum Value {
 }
 
 impl Value {
+    #[cfg(test)]
     pub fn as_int(&self) -> Option<i64> {
         if let Value::Int(number) = self { Some(*number) } else { None }
     }
@@ -32,12 +33,9 @@ impl Value {
         }
     }
 
+    #[cfg(test)]
     pub fn as_text(&self) -> Option<&str> {
         if let Value::Text(text) = self { Some(text) } else { None }
-    }
-
-    pub fn as_id(&self) -> Option<u64> {
-        if let Value::Id(id) = self { Some(*id) } else { None }
     }
 
     /// Like `to_string`, but text is quoted and an id has a `#`.
@@ -163,24 +161,20 @@ impl Facts {
         }
     }
 
-    pub fn extend(&mut self, other: &Facts) {
-        for (name, rows) in &other.relations {
-            let own = self.relations.entry(name.clone()).or_default();
-            rows.iter().for_each(|row| own.add(row.iter().cloned()));
-        }
-    }
-
     pub fn rows<'a>(&'a self, relation: &str) -> impl Iterator<Item = &'a [Value]> + use<'a> {
         self.relations.get(relation).into_iter().flat_map(Rows::iter)
     }
 
     /// The relations that have rows, in alphabetical order.
+    #[cfg(test)]
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.relations.keys().map(String::as_str)
     }
 
     /// One line for each row. Tabs, line ends and backslashes in text are escaped with a backslash.
+    #[cfg(test)]
     pub fn to_tsv(&self, relation: &str) -> String {
+        use std::fmt::Write;
         let mut tsv = String::new();
         for row in self.rows(relation) {
             for (column, value) in row.iter().enumerate() {

@@ -17,10 +17,13 @@ mod rules;
 #[cfg(test)]
 mod tests;
 
-pub use catalogue::{Column, FileInfo, ParamInfo, RelationInfo};
-pub use explain::{Derivation, Premise, Support, Trace};
+pub use catalogue::RelationInfo;
 pub use facts::{Facts, Value};
-pub use language::error::{Location, Mistake, RuleError};
-pub use language::source::{Library, Loader, Source};
+pub use language::error::RuleError;
 pub use params::Params;
-pub use rules::{Difference, Ranking, Rules, SortKey};
+pub use rules::Rules;
+#[cfg(test)]
+use {
+    explain::{Derivation, Premise, Support},
+    language::{error::Mistake, source::Library},
+};

@@ -21,6 +21,7 @@ impl Default for Params {
 }
 
 impl Params {
+    #[cfg(test)]
     pub fn set(&mut self, name: &str, value: &str) {
         self.values.push((name.to_owned(), value.to_owned()));
     }

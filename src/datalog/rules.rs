@@ -43,6 +43,7 @@ pub struct SortKey {
 }
 
 /// The rows of one relation that only one back end derived.
+#[cfg(test)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Difference {
     pub relation: String,
@@ -92,6 +93,7 @@ impl Rules {
     }
 
     /// The same rules, giving every relation, inputs included.
+    #[cfg(test)]
     pub fn with_all_outputs(&self) -> Self {
         self.clone().wanting((0..self.program.relations.len()).collect())
     }
@@ -164,6 +166,7 @@ impl Rules {
     }
 
     /// Derives every relation of a built-in file with both back ends, and lists those that differ.
+    #[cfg(test)]
     pub fn compare_back_ends(&self, facts: &Facts, params: &Params) -> Result<Vec<Difference>, RuleError> {
         let files =
             self.compiled.ok_or_else(|| RuleError::new(Mistake::Name, "only built-in files are compiled to crepe"))?;

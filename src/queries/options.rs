@@ -37,8 +37,10 @@ pub struct Options {
     /// 3 or 4; `None` is 4. A value among `dafny_options` overrides it.
     pub function_syntax: Option<u8>,
     /// The Z3 executable, with which the clauses of contracts are solved for more test inputs.
+    #[serde(serialize_with = "is_set")]
     pub solver: Option<PathBuf>,
     /// Daikon's jar, to infer invariants in place of the embedded engine.
+    #[serde(serialize_with = "is_set")]
     pub daikon: Option<PathBuf>,
     /// The language model for the techniques that ask one.
     pub model: model::Settings,
@@ -100,4 +102,9 @@ fn passed_function_syntax(arguments: &[String]) -> Option<u8> {
     let mut words = arguments.iter().flat_map(|argument| argument.splitn(2, ['=', ':']));
     words.find(|&word| word == "--function-syntax")?;
     Some(if words.next() == Some("3") { 3 } else { 4 })
+}
+
+/// Where a tool is installed changes no result.
+fn is_set<S: serde::Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bool(path.is_some())
 }

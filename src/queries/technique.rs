@@ -57,7 +57,7 @@ impl Technique {
         self.rules().evidence().contains(evidence)
     }
 
-    pub fn rules(&self) -> &Rules {
+    pub(crate) fn rules(&self) -> &Rules {
         &self.0.rules
     }
 

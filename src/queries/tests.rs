@@ -30,6 +30,10 @@ fn both_back_ends_agree_on_every_built_in_file_and_recorded_case() {
     assert!(cases.len() >= 20);
     for path in builtin::paths() {
         let rules = builtin::load(path).unwrap();
+        // No answers of a model are recorded; the test on random facts covers those files.
+        if rules.evidence().iter().any(|kind| kind.starts_with("model")) {
+            continue;
+        }
         let derived: Vec<_> = rules.relations().filter(|it| it.evidence.is_none()).map(|it| it.name).collect();
         let technique = Technique::for_relations(&rules, &derived).unwrap();
         for case in &cases {

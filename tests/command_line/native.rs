@@ -71,7 +71,7 @@ fn a_fix_keeps_every_other_byte_and_its_diff_applies() {
         let text = text.replace("  ", "\t").replace('\n', "\r\n");
         [b"\xEF\xBB\xBF// caf\xE9\r\n", text.trim_end().as_bytes()].concat()
     };
-    for file in ["largest.dfy", "countdown.dfy"] {
+    for file in ["largest.dfy", "wallet.dfy"] {
         let [before, after] =
             ["cases", "cases/fixed"].map(|folder| as_saved(workspace.read(&format!("{folder}/{file}"))));
         let path = workspace.0.path().join("my file.dfy");

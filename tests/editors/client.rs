@@ -28,7 +28,7 @@ impl Client {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (mut output, (sender, messages)) = (BufReader::new(server.stdout.take().unwrap()), mpsc::channel());
         thread::spawn(move || {
-            std::iter::from_fn(|| Message::read(&mut output).unwrap()).try_for_each(|it| sender.send(it))
+            std::iter::from_fn(|| Message::read(&mut output).unwrap()).try_for_each(|it| sender.send(it).ok())
         });
         Client { server: Running(server), messages, notifications: VecDeque::new(), workspace }
     }

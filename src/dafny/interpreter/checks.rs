@@ -20,7 +20,7 @@ impl Machine<'_> {
         match self.truth(condition) {
             Ok(true) => {
                 self.held += 1;
-                self.notify(|| Event::Held(place));
+                self.notify(|| Event::Held);
             }
             Ok(false) => {
                 let (part, values) =

@@ -28,7 +28,7 @@ mod value;
 mod watch;
 
 pub use arbitrary::{Palette, UNIVERSE};
-pub use code::{Action, Code, ExprId, Op, Options, Routine, Slot, StmtId};
+pub use code::{Action, Code, ExprId, Op, Options, Slot, StmtId};
 pub use heap::{Heap, Object, Shape};
 pub use machine::{Eval, Input, Machine, Settings, Stop};
 pub use outcome::{Check, End, Run, Violation};

@@ -1,7 +1,6 @@
 //! Observing a run. Coverage, slices, snapshots and forced values are all watchers; a run without one pays nothing.
 
 use super::{Eval, ExprId, Machine, StmtId, Value, Violation};
-use crate::dafny::Place;
 use crate::dafny::syntax::ast::BinaryOp;
 use crate::dafny::types::RoutineId;
 
@@ -34,7 +33,7 @@ pub enum Event<'a> {
     /// The body has ended and the postconditions come next.
     Exit(RoutineId),
     /// The condition that was evaluated last held as an invariant, assertion or contract.
-    Held(Place),
+    Held,
     Violated(&'a Violation),
 }
 

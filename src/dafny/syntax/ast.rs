@@ -49,7 +49,6 @@ pub enum Decl {
 #[derive(Debug)]
 pub struct Module {
     pub path: Vec<Name>,
-    pub attributes: Vec<Attribute>,
     pub refines: Option<Vec<Name>>,
     pub decls: Vec<Decl>,
 }
@@ -57,8 +56,6 @@ pub struct Module {
 #[derive(Debug)]
 pub struct Import {
     pub opened: bool,
-    /// `import A : B` stands for any refinement of `B`.
-    pub is_abstract: bool,
     pub alias: Name,
     pub path: Vec<Name>,
 }

@@ -14,6 +14,6 @@ mod ty;
 mod unify;
 mod world;
 
-pub use check::{Builtin, Checked, Local, Meaning, Scope};
+pub use check::{Builtin, Checked, Local, Meaning};
 pub use ty::{Head, ParamId, Substitution, Ty};
-pub use world::{FieldId, Item, RoutineId, Signature, TypeId, TypeInfo, VariantId, World};
+pub use world::{FieldId, Item, RoutineId, Signature, TypeId, VariantId, World};

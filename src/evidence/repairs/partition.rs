@@ -66,7 +66,8 @@ impl Forcer<'_> {
         let Filling { terms, atoms, original, .. } = *self.filling;
         let mut state = State::new(terms, atoms, original, machine);
         let live = std::mem::take(&mut self.class.terms);
-        let (mut groups, mut positions): (Vec<(Value, Vec<u32>)>, FxHashMap<Value, usize>) = Default::default();
+        let mut groups: Vec<(Value, Vec<u32>)> = Vec::new();
+        let mut positions: FxHashMap<Value, usize> = FxHashMap::default();
         for &term in live.iter().filter(|_| self.evaluations <= MAX_EVALUATIONS) {
             let Some(value) = state.value(term) else { continue };
             let position = match groups.iter().take(2).position(|(known, _)| *known == value) {

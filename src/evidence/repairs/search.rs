@@ -58,11 +58,9 @@ pub fn search(suite: &mut Suite, peers: &[MemberId]) -> Repairs {
         return Repairs::default();
     }
     let ran = reached(&mut bench, 0..1, true);
-    let (complete, partial, pools, terms) = Default::default();
-    let mut search = Search {
-        bench,
-        ran,
-        complete,
+    let coverage = coverage(&mut bench);
+    let (complete, is_settled, partial, pools, terms) = Default::default();
+    let mut search = Search { bench, ran, coverage, complete, is_settled,
         partial,
         pools,
         terms,
@@ -83,15 +81,15 @@ pub fn search(suite: &mut Suite, peers: &[MemberId]) -> Repairs {
     }
     search.costs = 0..=SHORT + 2;
     search.phase(GUARDS, &search.guards(), Search::fill);
-    if search.complete.is_empty() {
+    if !search.is_settled {
         search.phase(CASES, &search.by_relevance(search.at_gaps(holes::cases)), Search::fill);
     }
     search.costs = 0..=SHORT;
-    if search.complete.is_empty() {
+    if !search.is_settled {
         search.pairs(&replacements);
     }
     let mut angelic = Vec::new();
-    if search.complete.is_empty() {
+    if !search.is_settled {
         search.costs = 0..=u16::MAX;
         for holes in [&replacements, &updates] {
             search.phase(ANGELS, holes, |search, hole| {
@@ -135,6 +133,12 @@ fn subjects<'p>(code: &Code<'p>, routine: RoutineId) -> Vec<Subject<'p>> {
     all.into_iter().filter(is_editable).take(1 + MAX_FUNCTIONS).map(|id| Subject::new(&code.world, id)).collect()
 }
 
+fn coverage(bench: &mut Bench) -> usize {
+    const SAMPLE: usize = 12;
+    let cases = (0..bench.cases.len()).step_by(bench.cases.len().div_ceil(SAMPLE));
+    reached(bench, cases, false).len()
+}
+
 /// A scope is known by its member, its innermost variable, and whether ghost names count.
 type ScopeKey = (RoutineId, Option<NodeId>, bool);
 
@@ -142,7 +146,11 @@ struct Search<'s, 'p> {
     bench: Bench<'s, 'p>,
     /// What the smallest failing test ran up to its violation. An edit elsewhere could not mend it.
     ran: FxHashSet<Place>,
+    /// How many statements a sample of the tests runs.
+    coverage: usize,
     complete: Vec<Candidate>,
+    /// Whether some repair changes only code and cuts none of it off. Less than that is no reason to stop looking.
+    is_settled: bool,
     partial: Vec<(Candidate, f64)>,
     pools: FxHashMap<ScopeKey, Rc<[Atom]>>,
     terms: FxHashMap<(ScopeKey, Ty), Rc<Terms>>,
@@ -157,7 +165,7 @@ impl Search<'_, '_> {
         self.bench.work_left = (searching * self.effort) as i64;
         let floor = ((searching - improving) * self.effort) as i64;
         for item in items {
-            if self.bench.work_left <= if self.complete.is_empty() { 0 } else { floor } {
+            if self.bench.work_left <= if self.is_settled { floor } else { 0 } {
                 self.cut_short = true;
                 return;
             }
@@ -272,12 +280,19 @@ impl Search<'_, '_> {
 
     /// Tries an edit, and tells whether it mends everything.
     fn attempt(&mut self, candidate: Candidate) -> bool {
-        match self.bench.with(&candidate.changes, Bench::judge) {
-            Some(Judgement::Complete) => {
+        let judge = |bench: &mut Bench| match bench.judge() {
+            Judgement::Complete if !self.is_settled => (Judgement::Complete, coverage(bench)),
+            judgement => (judgement, 0),
+        };
+        let judged = self.bench.with(&candidate.changes, judge);
+        let is_code = || !traits::edits_contract(&self.bench, &candidate.changes);
+        match judged {
+            Some((Judgement::Complete, covered)) if candidate.kind != "pair" || is_code() => {
+                self.is_settled = self.is_settled || (covered + 1 >= self.coverage && is_code());
                 self.complete.push(candidate);
                 return true;
             }
-            Some(Judgement::Partial(share)) => self.partial.push((candidate, share)),
+            Some((Judgement::Partial(share), _)) if is_code() => self.partial.push((candidate, share)),
             _ => {}
         }
         false

@@ -132,7 +132,7 @@ fn moves(subject: &Subject, block: &Block, position: usize) -> Vec<Candidate> {
             // Changing places with the statement before is that statement's move.
             if (is_same_block
                 && (distance == 0 || distance > 6 || (index + 1 == position && is_simple(&block.stmts[index]))))
-                || (!is_simple(stmt) && !(is_same_block && distance == 1))
+                || !(is_simple(stmt) || (is_same_block && distance == 1))
             {
                 continue;
             }

@@ -51,7 +51,7 @@ fn small_edits() {
 fn made_up_expressions_and_missing_code() {
     for marked in [
         "method M(s: seq<int>, i: nat) returns (r: int) requires i < |s| ensures r - i == s[i] { r := «0→i + s[i]»; }",
-        "method M(n: nat) returns (i: int) ensures i == n { i := 0; while i < n invariant i <= n { «→i := i + 1;» } }",
+        "method M(n: nat) returns (s: int) ensures s == 2 * n { s := 0; for i := 0 to n invariant s == 2 * i { «→s := s + 2;» } }",
         "method M(s: seq<int>, i: nat) returns (b: bool) ensures b <==> i < |s| && s[i] > 0 { b := «→i < |s| && »s[i] > 0; }",
         "function F(n: nat): nat ensures F(n) == 2 * n { «→if n < 1 then 0 else »F(n - 1) + 2 }",
     ] {

@@ -1,7 +1,5 @@
 //! Checks the edits that passed on real text, and records what else they do.
 
-use std::ops::Range;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bench::{Bench, Judgement, replaced_span};
@@ -23,7 +21,7 @@ const MAX_REPAIRS: usize = 14;
 const RETEST_EFFORT: f64 = 0.3;
 
 /// What the cases run; with `operands`, expressions too.
-pub fn reached(bench: &mut Bench, cases: Range<usize>, operands: bool) -> FxHashSet<Place> {
+pub fn reached(bench: &mut Bench, cases: impl Iterator<Item = usize>, operands: bool) -> FxHashSet<Place> {
     let mut recorder = Recorder { places: FxHashSet::default(), operands };
     cases.for_each(|case| drop(bench.run(case, Some(&mut recorder))));
     recorder.places
@@ -224,7 +222,7 @@ pub fn describe(bench: &mut Bench, mut candidate: Candidate) -> Option<Repair> {
             bench.excused = None;
             matches!(bench.judge(), Judgement::Complete)
         });
-        added += 2 * u32::from(keeps_measure == Some(false));
+        added += u32::from(keeps_measure == Some(false));
         let measures = subject.nodes[repeated.node.index()]?
             .children()
             .into_iter()
@@ -233,11 +231,7 @@ pub fn describe(bench: &mut Bench, mut candidate: Candidate) -> Option<Repair> {
             measures.filter(|_| keeps_measure == Some(false)).map(|clause| Change::Delete(subject.place(clause.id()))),
         );
     }
-    let role = if candidate
-        .changes
-        .iter()
-        .any(|change| bench.subject(change.member()).is_some_and(|edited| is_contract(bench, edited.routine)))
-    {
+    let role = if edits_contract(bench, &candidate.changes) {
         Role::Contract
     } else if matches!(candidate.changes[0], Change::Replace { .. } | Change::Delete(_) | Change::Move { .. })
         && subject.calls_lemma(bench.code, candidate.places[0].node)
@@ -276,6 +270,10 @@ fn words(subject: &Subject, change: &Change) -> (Vec<String>, String) {
         Change::Guard { head: text, .. } | Change::Clause { text, .. } => (Vec::new(), text.clone()),
         Change::Move { .. } => Default::default(),
     }
+}
+
+pub fn edits_contract(bench: &Bench, changes: &[Change]) -> bool {
+    changes.iter().filter_map(|change| bench.subject(change.member())).any(|edited| is_contract(bench, edited.routine))
 }
 
 /// Whether the function is part of what the failing code promises. A lemma or a test only states facts about the

@@ -223,7 +223,7 @@ impl Watcher for Tracer {
                     results.filter_map(|slot| self.definitions.get(&machine.location(slot))).collect::<Vec<_>>(),
                 );
             }
-            Event::Held(_) if machine.depth() == 1 => {
+            Event::Held if machine.depth() == 1 => {
                 self.reads.truncate(self.open.last().map_or(0, |open| open.last_operand).min(self.reads.len()));
                 if self.held.1 != self.clock {
                     self.held = (self.held.1, self.clock);

@@ -15,6 +15,7 @@ const STEPS: f64 = 90_000.0;
 const RUN_STEPS: u64 = 6_000;
 /// A member without inputs has one run, and a member whose runs all ran out gets one this long.
 const LONG_RUN_STEPS: f64 = 300_000.0;
+const MAX_SIZE: u32 = 7;
 /// A small input space is exhausted after this many attempts in a row that give nothing new.
 const MAX_REPEATS: u32 = 40;
 
@@ -31,7 +32,7 @@ pub fn explore(code: &Code, routine: RoutineId, recipe: &Recipe) -> (Vec<Test>, 
         promising,
         is_nondeterministic: is_nondeterministic(code, routine),
         long_run,
-        size_limit: 7,
+        size_limit: MAX_SIZE,
     };
     for example in &recipe.examples {
         let input = explorer
@@ -69,7 +70,7 @@ impl Explorer<'_> {
                 return;
             }
             self.generator.spend(0);
-            let Some((input, history)) = self.next_input(attempt) else {
+            let Some((input, history)) = self.next_input(attempt, repeats) else {
                 repeats += u32::from(self.generator.obstacle.is_some() && self.tests.is_empty());
                 continue;
             };
@@ -85,13 +86,15 @@ impl Explorer<'_> {
         !world.signature(self.routine).params.is_empty() || receiver_type(world, self.routine).is_some()
     }
 
-    fn next_input(&mut self, attempt: u32) -> Option<(Input, Vec<Step>)> {
+    fn next_input(&mut self, attempt: u32, repeats: u32) -> Option<(Input, Vec<Step>)> {
         let (generator, routine) = (&mut self.generator, self.routine);
         // Where preconditions are hard to meet, an input that meets them is the best start.
         let is_hard = self.tests.len() * 2 < attempt as usize;
         let derives = attempt > 12 && generator.random.u32(..10) < if is_hard { 7 } else { 4 };
         let Some((index, open)) = generator.random.choice(&self.promising).filter(|_| derives) else {
             let size = generator.random.u32(..=self.size_limit.min(1 + attempt / 6)).max(u32::from(attempt > 3));
+            // When small inputs keep coming back, larger ones are tried, unless runs are too long already.
+            let size = size + if self.size_limit == MAX_SIZE { repeats.saturating_sub(4).min(16) } else { 0 };
             let (input, history) = generator.fresh(routine, size)?;
             return Some((generator.admit(routine, input, !history.is_empty())?, history));
         };

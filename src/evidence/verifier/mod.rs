@@ -22,13 +22,13 @@ use crate::tools::cache::{Key, Record};
 use crate::tools::dafny::{Answer, Batch, Dafny, Diagnostic, Job};
 use crate::tools::process::Cancelled;
 use draft::{Draft, Submission};
-pub use error::{Rejection, VerifyError};
+pub use error::VerifyError;
 pub(super) use keys::Keys;
 pub use kind::ObligationKind;
 use reading::Reader;
 pub use result::*;
 pub(super) use trials::{ADDED_NAME, Trial, TrialResult};
-pub use variants::{VariantError, VariantResult, VariantVerdict, Variants};
+pub use variants::{VariantResult, VariantVerdict, Variants};
 
 /// What Dafny says of a program as a whole.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -15,10 +15,6 @@ pub struct Verification {
 }
 
 impl Verification {
-    pub fn is_verified(&self) -> bool {
-        self.others.is_empty() && self.unverified().next().is_none()
-    }
-
     /// The members that failed or got no verdict.
     pub fn unverified(&self) -> impl Iterator<Item = &MemberResult> {
         self.members.iter().filter(|result| result.verdict != Verdict::Verified)

@@ -17,7 +17,9 @@ use bincode::config::Config;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use upkeep::{Prune, Usage};
+pub use upkeep::Prune;
+#[cfg(test)]
+use upkeep::Usage;
 
 /// The folder for this layout of entries.
 const LAYOUT: &str = "v1";

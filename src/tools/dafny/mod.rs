@@ -108,6 +108,7 @@ impl Dafny {
     }
 
     /// How many times `dafny verify` was started.
+    #[cfg(test)]
     pub fn runs(&self) -> usize {
         self.runs.load(Ordering::Relaxed)
     }

@@ -141,7 +141,7 @@ impl Parser<'_> {
         }
         let decls = self.braced_decls();
         self.dialect = outer;
-        Ok(Module { path, attributes, refines, decls })
+        Ok(Module { path, refines, decls })
     }
 
     fn braced_decls(&mut self) -> Vec<Decl> {
@@ -166,7 +166,6 @@ impl Parser<'_> {
         self.attributes()?;
         let mut path = self.path()?;
         let alias = path.last().cloned().unwrap_or_default();
-        let is_abstract = self.at(":");
         if self.eat("=") || self.eat(":") {
             path = self.path()?;
         }
@@ -177,7 +176,7 @@ impl Parser<'_> {
                 self.name_or_digits()?;
             }
         }
-        Ok(Import { opened, is_abstract, alias, path })
+        Ok(Import { opened, alias, path })
     }
 
     /// Export sets only hide names, and Dafny has checked that no hidden one is used.
