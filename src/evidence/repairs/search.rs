@@ -60,7 +60,12 @@ pub fn search(suite: &mut Suite, peers: &[MemberId]) -> Repairs {
     let ran = reached(&mut bench, 0..1, true);
     let coverage = coverage(&mut bench);
     let (complete, is_settled, partial, pools, terms) = Default::default();
-    let mut search = Search { bench, ran, coverage, complete, is_settled,
+    let mut search = Search {
+        bench,
+        ran,
+        coverage,
+        complete,
+        is_settled,
         partial,
         pools,
         terms,

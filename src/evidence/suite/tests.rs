@@ -66,7 +66,8 @@ fn changed_inputs_keep_their_types() {
 
 #[test]
 fn counterexamples_are_replayed() {
-    let member = "method M(a: array<int>, n: int) requires a.Length > 1 { assert a[1] * a[1] + n * n * n != 1522783 || n < 1; }";
+    let member =
+        "method M(a: array<int>, n: int) requires a.Length > 1 { assert a[1] * a[1] + n * n * n != 1522783 || n < 1; }";
     assert_eq!(explore(member, &[]).1, None);
     assert_eq!(
         explore(member, &["a != null && 2 == a.Length && -1234 == a[1] && 3 == n"]).1.as_deref(),
