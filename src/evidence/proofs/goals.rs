@@ -68,10 +68,17 @@ fn goal(subject: &Subject, error: &Obligation) -> Goal {
     };
     let owner = parent(subject, unit);
     let sites = match (kind, subject.syntax(subject.unit(at)), subject.syntax(owner)) {
-        (ObligationKind::Postcondition, Some(Syntax::Stmt(stmt)), _) => {
+        (ObligationKind::Postcondition, Some(Syntax::Stmt(stmt)), _) if matches!(stmt.kind, StmtKind::Return(_)) => {
             let returned = subject.assignments(stmt);
             facts = facts.iter().map(|fact| fact.replace(&returned)).collect();
             vec![Site::Before(stmt.id)]
+        }
+        (ObligationKind::Postcondition, ..) if let Some(body) = subject.member.decl.block() => {
+            // Dafny may report the error at the branch in which the path ends.
+            let (near, others): (Vec<Site>, Vec<Site>) =
+                ends(body).into_iter().partition(|site| subject.is_within(site.node(), at));
+            let all = if near.is_empty() { others } else { near };
+            if (1..=MAX_BRANCHES).contains(&all.len()) { all } else { vec![Site::End(body.id)] }
         }
         (ObligationKind::InvariantOnEntry, ..) => vec![Site::Before(owner)],
         (_, Some(Syntax::Stmt(stmt)), _) => vec![Site::Before(outermost(subject, stmt.id))],
@@ -83,17 +90,11 @@ fn goal(subject: &Subject, error: &Obligation) -> Goal {
                 _ => Vec::new(),
             }
         }
-        _ => match (subject.member.decl.block(), subject.member.decl.expr()) {
-            (Some(body), _) if kind == ObligationKind::Postcondition => {
-                Some(ends(body)).filter(|all| all.len() <= MAX_BRANCHES).unwrap_or_else(|| vec![Site::End(body.id)])
-            }
-            (_, Some(body)) => {
-                let all = results(body);
-                let hit = all.iter().copied().find(|&result| subject.is_within(at, result));
-                hit.map_or(all, |result| vec![result]).into_iter().take(MAX_BRANCHES).map(Site::Before).collect()
-            }
-            _ => Vec::new(),
-        },
+        _ => {
+            let all = subject.member.decl.expr().map_or(Vec::new(), results);
+            let hit = all.iter().copied().find(|&result| subject.is_within(at, result));
+            hit.map_or(all, |result| vec![result]).into_iter().take(MAX_BRANCHES).map(Site::Before).collect()
+        }
     };
     Goal { kind, unit, facts, sites }
 }

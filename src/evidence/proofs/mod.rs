@@ -17,6 +17,8 @@ mod sieve;
 mod steps;
 mod subject;
 mod term;
+#[cfg(test)]
+mod tests;
 mod weakness;
 
 use serde::{Deserialize, Serialize};

@@ -38,6 +38,8 @@ pub struct Trial {
     /// States that the clauses allow and no run reached, and those of them that broke a goal.
     pub states: u32,
     pub harmful: u32,
+    /// Runs came here, and the clauses allowed none of the other states tried.
+    pub is_tight: bool,
     pub example: Option<Example>,
     /// Whether the first plan ruled out every harmful state.
     pub is_closed: bool,
@@ -174,6 +176,9 @@ impl Study<'_> {
             at: target.header.owner,
             states: (harmful.len() + harmless.len()) as u32,
             harmful: harmful.len() as u32,
+            is_tight: harmful.is_empty()
+                && harmless.is_empty()
+                && cut.as_ref().is_some_and(|(_, visits)| !visits.is_empty()),
             example: None,
             is_closed: false,
             plans: Vec::new(),

@@ -14,6 +14,9 @@ pub fn write_findings(out: &mut FactWriter, member: MemberId, findings: &Finding
     findings.sites.iter().for_each(|&site| out.add("GoalSite", [member.into(), site.into()]));
     for trial in &findings.trials {
         out.add("Forgetting", [member.into(), trial.at.into(), trial.states.into(), trial.harmful.into()]);
+        if trial.is_tight {
+            out.add("Tight", [member.into(), trial.at.into()]);
+        }
         if let Some(example) = &trial.example {
             out.add(
                 "HarmfulState",

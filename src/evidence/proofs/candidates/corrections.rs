@@ -5,8 +5,9 @@ use crate::evidence::proofs::term::{Shape, Term, distinct};
 
 /// `numbers` are the integer variables in scope.
 pub fn guess(hint: &Term, numbers: &[Term]) -> Vec<Term> {
-    // Another operator often only weakens the hint, so it comes later.
-    let near = [everywhere(hint, &shifted), everywhere(hint, &with_other_operator)].concat();
+    // Another operator often only weakens the hint, so it comes later, unless it just admits a bound.
+    let near =
+        [everywhere(hint, &admitting), everywhere(hint, &shifted), everywhere(hint, &with_other_operator)].concat();
     let renamed = everywhere(hint, &|part| if numbers.contains(part) { numbers.to_vec() } else { Vec::new() });
     let shortened = everywhere(hint, &|part| match part.as_binary() {
         Some((left, And, right)) => vec![left.clone(), right.clone()],
@@ -26,6 +27,11 @@ fn everywhere(term: &Term, changes: &dyn Fn(&Term) -> Vec<Term>) -> Vec<Term> {
         }
     }
     found
+}
+
+fn admitting(term: &Term) -> Vec<Term> {
+    let is_bound = matches!(term.head, Shape::Chain(_) | Shape::Binary(Lt | Gt));
+    with_other_operator(term).into_iter().take(if is_bound { term.args.len() - 1 } else { 0 }).collect()
 }
 
 fn with_other_operator(term: &Term) -> Vec<Term> {

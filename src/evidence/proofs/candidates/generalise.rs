@@ -50,7 +50,7 @@ pub fn with_conditions(fact: &Term) -> Vec<Term> {
         side.has_quantifier()
             || matches!(side.head, Shape::Call | Shape::Binary(In | NotIn | Eq) | Shape::Unary(UnaryOp::Not))
     };
-    let mut found = vec![fact.clone()];
+    let mut found = Vec::new();
     match (fact.as_binary(), &fact.head) {
         (Some((left, op @ (Implies | Iff | Eq | Or), right)), _) => {
             for side in [right, left].into_iter().filter(is_condition) {
@@ -62,6 +62,9 @@ pub fn with_conditions(fact: &Term) -> Vec<Term> {
         (_, Shape::If) => found.extend(fact.args.iter().flat_map(with_conditions)),
         _ => {}
     }
+    // A conclusion that holds without its premise is the plainer hint.
+    let is_implication = fact.head == Shape::Binary(Implies);
+    found.insert(if is_implication { found.len() } else { 0 }, fact.clone());
     found
 }
 

@@ -19,6 +19,7 @@ impl Term {
         match &expr.kind {
             ExprKind::Paren(inner) | ExprKind::After(_, inner) => one(inner),
             ExprKind::Int(digits) => digits.parse().map_or_else(|_| Term::literal(digits), Term::int),
+            ExprKind::Bool(truth) => Term::literal(&truth.to_string()),
             ExprKind::This => Term::name("this"),
             ExprKind::Name(name, types) if types.is_empty() => Term::name(&name.text),
             ExprKind::Select(base, name, types) if types.is_empty() => one(base).select(&name.text),

@@ -99,9 +99,20 @@ impl Term {
             (Shape::Index | Shape::Slice { .. }, [base, rest @ ..]) => {
                 whole(base).map(|base| Term::new(term.head.clone(), [&[base], rest].concat()))
             }
+            (Shape::Unary(UnaryOp::Size), [Term { head: Shape::Sequence, args }]) => Some(Term::int(args.len() as i64)),
+            (Shape::Unary(UnaryOp::Not), [inner]) => inner.as_truth().map(|truth| Term::truth(!truth)),
+            (&Shape::Binary(op), [left, right]) => folded(left, op, right),
             _ => None,
         };
         simpler.unwrap_or(term)
+    }
+
+    fn truth(truth: bool) -> Term {
+        Term::literal(&truth.to_string())
+    }
+
+    fn as_truth(&self) -> Option<bool> {
+        if let Shape::Literal(text) = &self.head { text.parse().ok() } else { None }
     }
 
     pub fn negated(&self) -> Term {
@@ -144,6 +155,23 @@ impl Term {
         }
         let is_alike = self.head == target.head && self.args.len() == target.args.len();
         is_alike && self.args.iter().zip(&target.args).all(|(part, other)| part.matches(other, unknowns, found))
+    }
+}
+
+/// An operation whose outcome a literal decides.
+fn folded(left: &Term, op: BinaryOp, right: &Term) -> Option<Term> {
+    if let (Shape::Int(a), Shape::Int(b)) = (&left.head, &right.head) {
+        let outcomes = [(Eq, a == b), (Ne, a != b), (Lt, a < b), (Le, a <= b), (Gt, a > b), (Ge, a >= b)];
+        return outcomes.into_iter().find(|it| it.0 == op).map(|it| Term::truth(it.1));
+    }
+    match (left.as_truth(), op, right.as_truth()) {
+        (Some(a), Eq | Iff, Some(b)) => Some(Term::truth(a == b)),
+        (Some(true), And | Implies | Iff | Eq, _) | (Some(false), Or, _) => Some(right.clone()),
+        (_, And | Iff | Eq, Some(true)) | (_, Or, Some(false)) => Some(left.clone()),
+        (Some(false), Iff | Eq, _) => Some(right.negated()),
+        (_, Iff | Eq | Implies, Some(false)) => Some(left.negated()),
+        (Some(false), Implies, _) | (_, Implies, Some(true)) => Some(Term::truth(true)),
+        _ => None,
     }
 }
 

@@ -42,3 +42,12 @@ fn a_slice_replaces_only_whole_sequences() {
 fn negation_keeps_a_range_in_front() {
     assert_eq!(term("exists k :: 0 <= k < n && a[k] == x").negated(), term("forall k :: 0 <= k < n ==> a[k] != x"));
 }
+
+#[test]
+fn a_returned_literal_leaves_no_trace() {
+    let with = |fact: &str, value: &str| term(fact).replace(&[(term("r"), term(value))]).to_string();
+    assert_eq!(with("r == true ==> P(x)", "true"), "P(x)");
+    assert_eq!(with("r < 0 ==> P(x)", "-1"), "P(x)");
+    assert_eq!(with("r <==> x in s", "false"), "x !in s");
+    assert_eq!(with("|r| == 2 ==> r[1] < n", "[a, b]"), "b < n");
+}

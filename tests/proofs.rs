@@ -1,0 +1,48 @@
+//! Closes gaps in proofs with the real Dafny.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+/// The lines that `fix` adds to one of `tests/programs/proofs`, which must then verify and keep all its other lines.
+fn added_lines(name: &str) -> Vec<String> {
+    let original = fs::read_to_string(Path::new("tests/programs/proofs").join(name).with_extension("dfy")).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("a gap.dfy");
+    fs::write(&file, &original).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_faultline"));
+    let output =
+        command.arg("fix").arg(&file).arg("--write").arg("--cache").arg(folder.path().join("cache")).output().unwrap();
+    assert!(output.status.success(), "{name}: {output:?}");
+    let mut kept = original.lines().peekable();
+    let fixed = fs::read_to_string(&file).unwrap();
+    let added =
+        fixed.lines().filter(|line| kept.next_if_eq(line).is_none()).map(|line| line.trim().to_owned()).collect();
+    assert_eq!(kept.next(), None, "{fixed}");
+    added
+}
+
+#[test]
+#[ignore = "needs Dafny"]
+fn a_loop_gets_its_invariant() {
+    assert_eq!(added_lines("forgotten-search"), ["invariant forall k :: 0 <= k < i ==> rooms[k]"]);
+}
+
+#[test]
+#[ignore = "needs Dafny"]
+fn a_callee_gets_its_postcondition() {
+    assert_eq!(added_lines("weak-callee"), ["ensures price <= b"]);
+}
+
+#[test]
+#[ignore = "needs Dafny"]
+fn of_many_true_steps_only_the_needed_ones_stay() {
+    let added = added_lines("sequence-step");
+    assert!(added.len() == 2 && added.iter().all(|line| line.starts_with("assert bills[..")), "{added:?}");
+}
+
+#[test]
+#[ignore = "needs Dafny"]
+fn a_lemma_gets_its_induction_step() {
+    assert_eq!(added_lines("induction"), ["if n != 0 { DoubledIsTwice(n - 1); }"]);
+}
