@@ -11,7 +11,7 @@ use crate::support::Workspace;
 
 #[test]
 #[ignore = "needs Neovim 0.11 or later"]
-fn neovim_shows_the_suspect_and_the_input() {
+fn neovim_shows_the_suspect_and_the_input_and_applies_the_fix() {
     let workspace = Workspace::new();
     let manual = include_str!("../../docs/editors.md");
     workspace.write("init.lua", manual.split("```lua\n").nth(1).unwrap().split("```").next().unwrap());
@@ -32,5 +32,6 @@ fn neovim_shows_the_suspect_and_the_input() {
         seen["suspect"]["line"] == 5 && ["y := x;", "x"].map(Value::from).contains(&seen["suspect"]["text"]),
         "{seen}"
     );
+    assert_eq!(seen["mended"], "    /* é😀 */ y := -x;");
     assert!(seen["hover"].as_str().unwrap().contains("x = -1"), "{seen}");
 }

@@ -83,6 +83,24 @@ fn hovering_shows_the_failing_input_until_the_text_is_mended() {
 }
 
 #[test]
+fn taking_the_first_code_action_mends_the_program() {
+    let mut client = Client::new("--no-verifier", json!({}));
+    let mut text = MAGNITUDE.replace('\n', "\r\n");
+    client.open(FILE, &text);
+    let failure = client.diagnostics(FILE, 1).remove(0);
+    let params = json!({"textDocument": {"uri": client.uri(FILE)}, "range": failure["range"], "context": {"diagnostics": [failure]}});
+    let actions = client.request("textDocument/codeAction", params.clone()).unwrap();
+    let edits = actions[0]["edit"]["changes"][client.uri(FILE)].as_array().unwrap_or_else(|| panic!("{actions}"));
+    for edit in edits.iter().rev() {
+        text.replace_range(offsets(&text, &edit["range"]), edit["newText"].as_str().unwrap());
+    }
+    assert_eq!(text, mended().replace('\n', "\r\n"));
+    client.change(FILE, 2, &text);
+    assert_eq!(client.request("textDocument/codeAction", params), Ok(json!([])));
+    assert_eq!(client.diagnostics(FILE, 2), [] as [Value; 0]);
+}
+
+#[test]
 fn native_results_come_first_and_dafnys_outlast_a_comment() {
     let mut client = Client::new("--technique ochiai -- --mock-log=log", json!({}));
     let text = format!("{UNPROVED}{MAGNITUDE}");

@@ -1,4 +1,4 @@
--- Opens a faulty file, hovers over its first suspect, mends it and waits until the diagnostics go.
+-- Opens a faulty file, hovers over its first suspect, takes the first fix and waits until the diagnostics go.
 -- What it saw goes to seen.json.
 local patience = 120000
 
@@ -20,6 +20,10 @@ vim.api.nvim_win_set_cursor(0, { seen.suspect.line, 0 })
 local position = vim.lsp.util.make_position_params(0, client.offset_encoding)
 seen.hover = client:request_sync("textDocument/hover", position, patience, 0).result.contents.value
 
-vim.cmd("substitute/:= x/:= -x/")
+local request = vim.lsp.util.make_range_params(0, client.offset_encoding)
+request.context = { diagnostics = {} }
+local fix = client:request_sync("textDocument/codeAction", request, patience, 0).result[1]
+vim.lsp.util.apply_workspace_edit(fix.edit, client.offset_encoding)
+seen.mended = vim.api.nvim_get_current_line()
 assert(vim.wait(patience, function() return #vim.diagnostic.get(0) == 0 end), "the diagnostics stayed")
 vim.fn.writefile({ vim.json.encode(seen) }, "seen.json")
