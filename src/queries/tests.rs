@@ -12,6 +12,10 @@ fn in_project(path: &str) -> PathBuf {
 
 #[test]
 fn both_back_ends_agree_on_every_built_in_file_and_recorded_case() {
+    std::thread::Builder::new().stack_size(super::STACK_SIZE).spawn(compare_back_ends).unwrap().join().unwrap();
+}
+
+fn compare_back_ends() {
     // Native evidence is stored even offline, so the recorded cache is copied.
     let cache = tempfile::tempdir().unwrap();
     for entry in walkdir::WalkDir::new(in_project("cache")).min_depth(1).into_iter().map(Result::unwrap) {

@@ -15,7 +15,7 @@ use super::term::Term;
 use crate::dafny::interpreter::{
     Check, Code, End, Event, ExprId, Heap, Machine, Palette, Shape, Shower, Slot, Value, Violation, Watcher,
 };
-use crate::dafny::syntax::ast::{BinaryOp, Clause, ClauseKind, ExprKind, MemberKind, clause_exprs};
+use crate::dafny::syntax::ast::{StmtKind, BinaryOp, Clause, ClauseKind, ExprKind, MemberKind, clause_exprs};
 use crate::dafny::types::{Head, RoutineId, Ty};
 use crate::dafny::{NodeId, Place};
 use crate::evidence::verifier::ObligationKind;
@@ -81,14 +81,22 @@ impl Cut {
     ) -> Option<(Cut, Vec<Visits>)> {
         let has_frame = repeated.clauses.iter().any(|clause| clause.kind == ClauseKind::Modifies);
         let framing = if has_frame { repeated.clauses } else { &subject.member.decl.clauses };
+        // The verifier forgets the counter of a `for` too, and knows only that it lies between its bounds.
+        let (mut forgotten, mut in_range) = (repeated.assigned.clone(), None);
+        if let (StmtKind::For { var, .. }, Some([counter, from, to])) = (&repeated.stmt.kind, &repeated.counted) {
+            let text = format!("({from}) <= {counter} <= ({to}) || ({to}) <= {counter} <= ({from})");
+            in_range = code.add_expr(subject.routine, repeated.inside, &text, &Ty::BOOL).map(|(expr, _)| expr);
+            forgotten.extend(in_range.map(|_| (counter.clone(), var.id, Ty::INT)));
+        }
         let mut cut = Cut::new(
             code,
             subject,
             repeated.inside,
-            &repeated.assigned,
+            &forgotten,
             (repeated.clauses, ClauseKind::Invariant),
             framing,
         )?;
+        cut.conditions.extend(in_range.map(|expr| (subject.member.place(repeated.stmt.id), expr)));
         (cut.head, cut.includes_fresh) = (Some(subject.member.place(repeated.stmt.id)), !has_frame);
         Some(cut.with_visits(code, samples))
     }

@@ -53,7 +53,6 @@ fn made_up_expressions_and_missing_code() {
         "method M(s: seq<int>, i: nat) returns (r: int) requires i < |s| ensures r - i == s[i] { r := «0→i + s[i]»; }",
         "method M(n: nat) returns (s: int) ensures s == 2 * n { s := 0; for i := 0 to n invariant s == 2 * i { «→s := s + 2;» } }",
         "method M(s: seq<int>, i: nat) returns (b: bool) ensures b <==> i < |s| && s[i] > 0 { b := «→i < |s| && »s[i] > 0; }",
-        "function F(n: nat): nat ensures F(n) == 2 * n { «→if n < 1 then 0 else »F(n - 1) + 2 }",
     ] {
         mends(marked, Role::Code);
     }
@@ -98,4 +97,10 @@ fn values_rescue_where_no_expression_does() {
         found.iter().all(|(role, _)| *role == Role::Contract) && repairs.angelic.iter().any(|(_, share)| *share == 1.0),
         "{found:#?}"
     );
+}
+
+#[test]
+fn a_missing_base_case() {
+    let (_, found) = repair("function Sum(s: seq<nat>): (r: nat) ensures forall x <- s :: x <= r { s[0] + Sum(s[1..]) }");
+    assert!(found.iter().any(|(role, text)| *role == Role::Code && text.contains("then 0 else s[0] + Sum(s[1..])")), "{found:#?}");
 }

@@ -172,6 +172,8 @@ pub fn is_well_typed(code: &Code, routine: RoutineId, input: &Input) -> bool {
             (Value::Data(data), _) => data.variant.zip(declared).is_some_and(|(variant, info)| {
                 info.variants.contains(&variant) && world.variant(variant).fields.len() == data.fields.len()
             }),
+            // A value taken from a run may name an object that only that run made.
+            (Value::Ref(reference), _) if input.heap.get(*reference).is_none() => false,
             (Value::Null | Value::Ref(_), _) => world.is_reference(&carrier) && !is_shared_wrongly(spot),
             (Value::Bool(_), Head::Bool) | (Value::Real(_), Head::Real) | (Value::Seq(_), Head::Seq) => true,
             (Value::Set(_), Head::Set { .. })

@@ -87,3 +87,11 @@ fn endless_and_huge_work_ends_without_failing() {
         assert_eq!(worker.unwrap().join().unwrap(), (0, None), "{member}");
     }
 }
+
+#[test]
+fn no_input_names_an_object_that_a_run_makes() {
+    for param in ["s: set<object>", "s: seq<object>", "s: multiset<object>"] {
+        let member = format!("method M({param}) {{ var made := new object; if made in s {{ assert false; }} }}");
+        assert_eq!(explore(&member, &[]).1, None, "{param}");
+    }
+}
