@@ -31,7 +31,7 @@ fn a_loop_gets_its_invariant() {
 #[test]
 #[ignore = "needs Dafny"]
 fn a_callee_gets_its_postcondition() {
-    assert_eq!(added_lines("weak-callee"), ["ensures price <= b"]);
+    assert_eq!(added_lines("weak-callee"), ["ensures price == (if a < b then a else b)"]);
 }
 
 #[test]

@@ -15,7 +15,7 @@ use super::term::Term;
 use crate::dafny::interpreter::{
     Check, Code, End, Event, ExprId, Heap, Machine, Palette, Shape, Shower, Slot, Value, Violation, Watcher,
 };
-use crate::dafny::syntax::ast::{StmtKind, BinaryOp, Clause, ClauseKind, ExprKind, MemberKind, clause_exprs};
+use crate::dafny::syntax::ast::{BinaryOp, Clause, ClauseKind, ExprKind, MemberKind, StmtKind, clause_exprs};
 use crate::dafny::types::{Head, RoutineId, Ty};
 use crate::dafny::{NodeId, Place};
 use crate::evidence::verifier::ObligationKind;
@@ -88,14 +88,8 @@ impl Cut {
             in_range = code.add_expr(subject.routine, repeated.inside, &text, &Ty::BOOL).map(|(expr, _)| expr);
             forgotten.extend(in_range.map(|_| (counter.clone(), var.id, Ty::INT)));
         }
-        let mut cut = Cut::new(
-            code,
-            subject,
-            repeated.inside,
-            &forgotten,
-            (repeated.clauses, ClauseKind::Invariant),
-            framing,
-        )?;
+        let mut cut =
+            Cut::new(code, subject, repeated.inside, &forgotten, (repeated.clauses, ClauseKind::Invariant), framing)?;
         cut.conditions.extend(in_range.map(|expr| (subject.member.place(repeated.stmt.id), expr)));
         (cut.head, cut.includes_fresh) = (Some(subject.member.place(repeated.stmt.id)), !has_frame);
         Some(cut.with_visits(code, samples))

@@ -38,7 +38,7 @@ fn the_missing_clause_comes_first() {
     for (source, expected) in [
         (program!("forgotten-bound"), "invariant trips <= litres"),
         (program!("forgotten-search"), "invariant forall k :: 0 <= k < i ==> rooms[k]"),
-        (program!("weak-callee"), "ensures price <= b"),
+        (program!("weak-callee"), "ensures price == (if a < b then a else b)"),
     ] {
         let findings = unproved_postcondition(source);
         assert!(findings.weak().all(|trial| trial.is_closed && trial.example.is_some()), "{source}");

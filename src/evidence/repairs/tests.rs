@@ -101,6 +101,10 @@ fn values_rescue_where_no_expression_does() {
 
 #[test]
 fn a_missing_base_case() {
-    let (_, found) = repair("function Sum(s: seq<nat>): (r: nat) ensures forall x <- s :: x <= r { s[0] + Sum(s[1..]) }");
-    assert!(found.iter().any(|(role, text)| *role == Role::Code && text.contains("then 0 else s[0] + Sum(s[1..])")), "{found:#?}");
+    let (_, found) =
+        repair("function Sum(s: seq<nat>): (r: nat) ensures forall x <- s :: x <= r { s[0] + Sum(s[1..]) }");
+    assert!(
+        found.iter().any(|(role, text)| *role == Role::Code && text.contains("then 0 else s[0] + Sum(s[1..])")),
+        "{found:#?}"
+    );
 }
