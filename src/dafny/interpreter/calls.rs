@@ -266,10 +266,11 @@ impl<'m> Machine<'m> {
             // A lemma's call stands for its contract, as it does for the verifier.
             _ if is_called_lemma && results.is_empty() => {}
             (Some(body), _) => drop(self.exec(body)?),
-            (None, Some(search)) if self.frame.writable.as_ref().is_some_and(|frame| frame.listed.is_empty()) => {
-                if !self.choose(search, false, at)? {
-                    return self.halt(End::Discarded);
-                }
+            // Results that were made up would accuse the caller of what may only be a weak contract.
+            (None, Some(search))
+                if !results.is_empty() && self.frame.writable.as_ref().is_some_and(|frame| frame.listed.is_empty()) =>
+            {
+                self.take_only_solution(search, at)?;
             }
             _ => return self.unknown(signature.member.place(NodeId::MEMBER), "a method without a body"),
         }

@@ -80,6 +80,21 @@ impl<'m> Machine<'m> {
         Ok(true)
     }
 
+    /// Gives the variables their values if the conditions leave no choice.
+    pub(super) fn take_only_solution(&mut self, search: &Search, at: Place) -> Eval<()> {
+        let mut found: Vec<Vec<Value>> = Vec::new();
+        let is_complete = self.solutions(search, &mut |machine| {
+            found.push(search.vars.iter().map(|var| machine.local(var.slot).clone()).collect());
+            found.dedup();
+            Ok(found.len() < 2)
+        })?;
+        let (true, [only]) = (is_complete, &found[..]) else {
+            return self.unknown(at, "a method without a body, whose contract does not settle its results");
+        };
+        search.vars.iter().zip(only).for_each(|(var, value)| self.set(var.slot, value.clone()));
+        Ok(())
+    }
+
     /// Visits the values that meet the conditions, and tells whether none can have been missed.
     pub(super) fn solutions(&mut self, search: &Search, visit: Visit<'_, 'm>) -> Eval<bool> {
         let mut is_complete = true;

@@ -95,3 +95,16 @@ fn no_input_names_an_object_that_a_run_makes() {
         assert_eq!(explore(&member, &[]).1, None, "{param}");
     }
 }
+
+#[test]
+fn a_callee_without_a_body_gets_no_invented_behaviour() {
+    for (callee, accuses) in [
+        ("method C(n: int) returns (r: int) ensures r == n", true),
+        ("method C(n: int) returns (r: int) ensures 0 <= r < 3", false),
+        ("method C(n: int) returns (r: int)", false),
+        ("method Halt() method C(n: int) returns (r: int) { Halt(); r := 0; }", false),
+    ] {
+        let (_, failing) = explore(&format!("{callee} method M(n: int) {{ var r := C(n); assert r > 0; }}"), &[]);
+        assert_eq!(failing.is_some(), accuses, "{callee}");
+    }
+}

@@ -61,7 +61,7 @@ lemma AssumesAll(s: seq<int>) ensures |s| > 0 ==> s[0] > 0 { forall i | 0 <= i <
 
 // unknown
 method UsesBodylessFunction() returns (r: int) ensures r == 1 { r := Mystery(0); }
-// passes
+// unknown
 method UsesBodylessMethod(n: int) returns (r: int) ensures r > n { r := Above(n); }
 // unknown
 method UsesBodylessWriter(a: array<int>) modifies a ensures false { Scramble(a); }
