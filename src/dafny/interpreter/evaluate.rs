@@ -20,13 +20,7 @@ impl<'m> Machine<'m> {
         if self.watcher.is_some() {
             return self.eval_watched(id);
         }
-        // Most operands are small integers, and are worth no call.
-        let small = match self.code.op(id) {
-            Op::Local(slot) => self.local(*slot),
-            Op::Const(value) => value,
-            _ => return self.operate(id),
-        };
-        if let Value::Int(number) = small { Ok(Value::Int(*number)) } else { self.operate(id) }
+        self.quick_integer(id).map_or_else(|| self.operate(id), |number| Ok(Value::Int(number)))
     }
 
     #[inline(never)]
@@ -39,6 +33,11 @@ impl<'m> Machine<'m> {
 
     #[inline]
     pub(super) fn truth(&mut self, id: ExprId) -> Eval<bool> {
+        if self.watcher.is_none()
+            && let Some(truth) = self.quick_truth(id)
+        {
+            return Ok(truth);
+        }
         if let Value::Bool(truth) = self.eval(id)? { Ok(truth) } else { self.mismatch(id) }
     }
 

@@ -20,9 +20,14 @@ enum Destination {
 }
 
 impl<'m> Machine<'m> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn exec(&mut self, id: StmtId) -> Eval<Flow> {
         if self.watcher.is_none() {
+            if let Action::Assign(targets, values) = self.code.action(id)
+                && self.quick_assignment(targets, values).is_some()
+            {
+                return Ok(Flow::Next);
+            }
             return self.perform(id);
         }
         self.notify(|| Event::BeginStmt(id));

@@ -63,6 +63,12 @@ impl Heap {
         Heap(Rc::new(self.0[..self.0.len().saturating_sub(1)].to_vec()))
     }
 
+    /// A cell that no older heap shares.
+    #[inline]
+    pub(super) fn unshared_cell(&mut self, reference: u32, cell: usize) -> Option<&mut Value> {
+        Rc::get_mut(&mut Rc::get_mut(&mut self.0)?.get_mut(reference as usize)?.cells)?.get_mut(cell)
+    }
+
     pub fn write(&mut self, reference: u32, cell: usize, value: Value) {
         if let Some(slot) = self.get_mut(reference).and_then(|object| Rc::make_mut(&mut object.cells).get_mut(cell)) {
             *slot = value;

@@ -33,7 +33,7 @@ impl Machine<'_> {
         for iteration in 0u64.. {
             self.spend(1)?;
             self.notify(|| Event::LoopHead(id));
-            if is_checked {
+            if is_checked && !(repeated.invariants.is_empty() && repeated.measure.is_empty()) {
                 let check = if iteration == 0 { Check::InvariantOnEntry } else { Check::InvariantKept };
                 for &invariant in &repeated.invariants {
                     self.hint(|machine| machine.require(invariant, check, machine.code.place(invariant)))?;
@@ -74,7 +74,11 @@ impl Machine<'_> {
         at: Place,
     ) -> Eval<()> {
         let slots = &self.stack[self.frame.base..];
-        if earlier.as_ref().is_some_and(|(old, heap)| old == slots && *heap == self.heap)
+        // Mostly some counter differs, which is quick to see.
+        let differs = |old: &[Value]| {
+            old.iter().zip(slots).rev().any(|pair| matches!(pair, (Value::Int(a), Value::Int(b)) if a != b))
+        };
+        if earlier.as_ref().is_some_and(|(old, heap)| !differs(old) && old == slots && *heap == self.heap)
             && !slots.contains(&Value::Unknown)
         {
             let guard = if let LoopHead::While(guard, _) = head { Some(*guard) } else { None };

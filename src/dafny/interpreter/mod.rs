@@ -18,6 +18,7 @@ mod machine;
 pub mod numbers;
 mod outcome;
 mod patch;
+mod quick;
 mod search;
 mod show;
 #[cfg(test)]
