@@ -46,3 +46,29 @@ fn of_many_true_steps_only_the_needed_ones_stay() {
 fn a_lemma_gets_its_induction_step() {
     assert_eq!(added_lines("induction"), ["if n != 0 { DoubledIsTwice(n - 1); }"]);
 }
+
+#[test]
+#[ignore = "needs Dafny"]
+fn a_step_goes_between_the_lines_of_a_calc() {
+    assert_eq!(added_lines("calc-step"), ["{ reveal Twice(); }"]);
+}
+
+#[test]
+#[ignore = "needs Dafny"]
+fn missing_frames_are_added() {
+    assert_eq!(added_lines("no-reads"), ["reads prices"]);
+    assert_eq!(added_lines("stale-array"), ["invariant fresh(cells)"]);
+}
+
+#[test]
+#[ignore = "needs Dafny"]
+fn a_time_out_names_its_costly_assertion() {
+    let cache = tempfile::tempdir().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_faultline"));
+    command.args(["tests/programs/proofs/slow.dfy", "--format", "json", "--cache"]).arg(cache.path());
+    let output = command.args(["--", "--resource-limit", "200000"]).output().unwrap();
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let failure = &report["failures"][0];
+    assert_eq!((&failure["diagnosis"], &report["ranking"][0]["line"]), (&"timeout".into(), &5.into()), "{report}");
+    assert!(failure["runs"]["passed"].as_u64() > Some(0) && failure["detail"].as_str().unwrap().contains("line 5"));
+}

@@ -92,6 +92,15 @@ fn a_dafny_that_breaks() {
 }
 
 #[test]
+fn a_dafny_that_breaks_after_its_verdict_costs_only_a_note() {
+    let program =
+        "method M(x: int) returns (y: int)\n  ensures y == x\n{\n  y := x + 1;\n  if y != x { assert false; }\n}\n";
+    let ran = with_mock(program, "--format json -- --mock-works-once=used");
+    assert_eq!((ran.code, &ran.json()["ranking"][0]["fixes"][0]["status"]), (1, &"tested".into()), "{ran:?}");
+    assert!(ran.stderr.contains("going on without Dafny's verdicts on repairs"), "{ran:?}");
+}
+
+#[test]
 fn no_verifier_starts_nothing() {
     let ran = with_mock(PROGRAM, "--no-verifier -- --mock=nonsense");
     assert_eq!((ran.code, ran.stderr.as_str()), (0, ""));

@@ -115,12 +115,16 @@ pub struct Routine {
     pub(super) solutions: Option<Search>,
 }
 
+/// A tag of its own is quicker to dispatch on than one folded into a field.
 #[derive(Debug)]
+#[repr(u8)]
 pub enum Op {
     Const(Value),
     Local(Slot),
     /// Where a patch has put another expression.
     Same(ExprId),
+    /// Where a patch has left the value to a watcher.
+    Blank,
     Field(ExprId, FieldId),
     Builtin(Builtin, ExprId),
     Index(ExprId, Box<[ExprId]>),
@@ -261,6 +265,7 @@ pub struct Linear {
 }
 
 #[derive(Debug)]
+#[repr(u8)]
 pub enum Action {
     Block(Box<[StmtId]>),
     /// Where a patch has put another statement.

@@ -17,10 +17,10 @@ const MAX_WEIGHT: u32 = 200_000;
 impl<'m> Machine<'m> {
     #[inline(always)]
     pub(super) fn eval(&mut self, id: ExprId) -> Eval<Value> {
-        if self.watcher.is_some() {
+        if self.tells_of_expressions() {
             return self.eval_watched(id);
         }
-        self.quick_integer(id).map_or_else(|| self.operate(id), |number| Ok(Value::Int(number)))
+        self.operand(id).map_or_else(|| self.operate(id), |number| Ok(Value::Int(number)))
     }
 
     #[inline(never)]
@@ -31,9 +31,8 @@ impl<'m> Machine<'m> {
         result
     }
 
-    #[inline]
     pub(super) fn truth(&mut self, id: ExprId) -> Eval<bool> {
-        if self.watcher.is_none()
+        if !self.tells_of_expressions()
             && let Some(truth) = self.quick_truth(id)
         {
             return Ok(truth);
@@ -242,6 +241,11 @@ impl<'m> Machine<'m> {
             Op::NewArray { element, sizes, function, elements } => {
                 self.new_array(at, element, sizes, *function, elements.as_deref())
             }
+            Op::Blank => {
+                let mut result = Ok(Value::Null);
+                self.notify(|| Event::Blank(&mut result));
+                result
+            }
             Op::Unknown(reason) => self.unknown(at, reason),
             _ => self.mismatch(id),
         }
@@ -259,7 +263,7 @@ impl<'m> Machine<'m> {
 
     #[inline(always)]
     fn binary(&mut self, id: ExprId, op: BinaryOp, left: &Value, right: &Value) -> Eval<Value> {
-        if self.watcher.is_some() && op.precedence() == BinaryOp::Eq.precedence() {
+        if self.tells_of_expressions() && op.precedence() == BinaryOp::Eq.precedence() {
             self.notify(|| Event::Compare { expr: id, op, left, right });
         }
         if let (Value::Int(a), Value::Int(b)) = (left, right)

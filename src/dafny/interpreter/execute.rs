@@ -22,30 +22,39 @@ enum Destination {
 impl<'m> Machine<'m> {
     #[inline(always)]
     pub(super) fn exec(&mut self, id: StmtId) -> Eval<Flow> {
-        if self.watcher.is_none() {
-            if let Action::Assign(targets, values) = self.code.action(id)
-                && self.quick_assignment(targets, values).is_some()
-            {
-                return Ok(Flow::Next);
-            }
-            return self.perform(id);
+        if self.watcher.is_some() { self.exec_watched(id) } else { self.exec_quickly(id) }
+    }
+
+    #[inline(always)]
+    fn exec_quickly(&mut self, id: StmtId) -> Eval<Flow> {
+        match self.code.action(id) {
+            Action::Assign(targets, values) if self.quick_assignment(targets, values).is_some() => Ok(Flow::Next),
+            Action::Block(stmts) => self.exec_all(stmts),
+            _ => self.perform(id),
         }
+    }
+
+    #[inline(never)]
+    fn exec_watched(&mut self, id: StmtId) -> Eval<Flow> {
         self.notify(|| Event::BeginStmt(id));
-        let flow = self.perform(id);
+        let flow = if self.watcher_sees_expressions { self.perform(id) } else { self.exec_quickly(id) };
         self.notify(|| Event::EndStmt(id));
         flow
     }
 
+    fn exec_all(&mut self, stmts: &[StmtId]) -> Eval<Flow> {
+        for &stmt in stmts {
+            let flow = self.exec(stmt)?;
+            if !matches!(flow, Flow::Next) {
+                return Ok(flow);
+            }
+        }
+        Ok(Flow::Next)
+    }
+
     fn perform(&mut self, id: StmtId) -> Eval<Flow> {
         match self.code.action(id) {
-            Action::Block(stmts) => {
-                for &stmt in stmts {
-                    let flow = self.exec(stmt)?;
-                    if !matches!(flow, Flow::Next) {
-                        return Ok(flow);
-                    }
-                }
-            }
+            Action::Block(stmts) => return self.exec_all(stmts),
             Action::Same(inner) => return self.exec(*inner),
             Action::Assign(targets, values) => match (&targets[..], &values[..]) {
                 ([Target { kind: TargetKind::Local(slot), within: None, .. }], &[value]) => {

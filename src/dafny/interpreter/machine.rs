@@ -88,6 +88,7 @@ pub struct Machine<'m> {
     pub(super) callers: Vec<Frame<'m>>,
     pub(super) steps_left: i64,
     pub(super) watcher: Option<&'m mut dyn Watcher>,
+    pub(super) watcher_sees_expressions: bool,
     pub(super) random: fastrand::Rng,
     pub(super) memo: FxHashMap<(RoutineId, Vec<Value>), Value>,
     pub(super) proof_depth: u32,
@@ -123,6 +124,7 @@ impl<'m> Machine<'m> {
             callers: Vec::new(),
             steps_left: settings.steps.min(i64::MAX as u64) as i64,
             watcher: None,
+            watcher_sees_expressions: false,
             random: fastrand::Rng::with_seed(input.seed),
             memo: FxHashMap::default(),
             proof_depth: 0,
@@ -140,6 +142,15 @@ impl<'m> Machine<'m> {
             choices: Vec::new(),
             output: String::new(),
         }
+    }
+
+    fn watched_by(self, watcher: &'m mut dyn Watcher) -> Machine<'m> {
+        Machine { watcher_sees_expressions: watcher.sees_expressions(), watcher: Some(watcher), ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn tells_of_expressions(&self) -> bool {
+        self.watcher_sees_expressions && self.watcher.is_some()
     }
 
     fn run(mut self, input: &Input, only_preconditions: bool) -> Run {
@@ -337,11 +348,11 @@ impl Code<'_> {
     }
 
     pub fn watch(&self, routine: RoutineId, input: &Input, settings: Settings, watcher: &mut dyn Watcher) -> Run {
-        Machine { watcher: Some(watcher), ..Machine::new(self, routine, input, settings) }.run(input, false)
+        Machine::new(self, routine, input, settings).watched_by(watcher).run(input, false)
     }
 
     /// Evaluates only the preconditions; the run ends as [`End::Returned`] if they hold.
     pub fn admit(&self, routine: RoutineId, input: &Input, settings: Settings, watcher: &mut dyn Watcher) -> Run {
-        Machine { watcher: Some(watcher), ..Machine::new(self, routine, input, settings) }.run(input, true)
+        Machine::new(self, routine, input, settings).watched_by(watcher).run(input, true)
     }
 }

@@ -88,8 +88,7 @@ impl Code<'_> {
     /// Empties an expression, so that a watcher can supply its values.
     pub fn blank(&mut self, routine: RoutineId, id: ExprId) -> Option<Patch> {
         let sizes = self.sizes(routine)?;
-        let replaced =
-            Replaced::Expr(id, std::mem::replace(&mut self.exprs[id.0 as usize].0, Op::Const(super::Value::Null)));
+        let replaced = Replaced::Expr(id, std::mem::replace(&mut self.exprs[id.0 as usize].0, Op::Blank));
         Some(Patch { routine, sizes, replaced })
     }
 

@@ -9,8 +9,19 @@ use crate::dafny::syntax::ast::{BinaryOp, UnaryOp};
 use crate::dafny::types::Builtin;
 
 impl Machine<'_> {
+    /// The top of the tree is inlined, so `i + 1 < n` needs no call.
     #[inline(always)]
-    pub(super) fn quick_integer(&self, id: ExprId) -> Option<i64> {
+    fn quick_integer(&self, id: ExprId) -> Option<i64> {
+        match *self.code.op(id) {
+            Op::Local(slot) => integer(self.local(slot)),
+            Op::Const(ref value) => integer(value),
+            Op::Binary(op, left, right) => calculate(op, self.operand(left)?, self.operand(right)?),
+            ref op => self.compound_integer(op),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn operand(&self, id: ExprId) -> Option<i64> {
         match self.code.op(id) {
             Op::Local(slot) => integer(self.local(*slot)),
             Op::Const(value) => integer(value),
@@ -20,26 +31,14 @@ impl Machine<'_> {
 
     fn compound_integer(&self, op: &Op) -> Option<i64> {
         match *op {
-            Op::Binary(op, left, right) => {
-                let (a, b) = (self.quick_integer(left)?, self.quick_integer(right)?);
-                let is_power_of_two = || b > 0 && b & (b - 1) == 0;
-                match op {
-                    BinaryOp::Add => a.checked_add(b),
-                    BinaryOp::Sub => a.checked_sub(b),
-                    BinaryOp::Mul => a.checked_mul(b),
-                    BinaryOp::Div if is_power_of_two() => Some(a >> b.trailing_zeros()),
-                    BinaryOp::Mod if is_power_of_two() => Some(a & (b - 1)),
-                    BinaryOp::Div => a.checked_div_euclid(b),
-                    BinaryOp::Mod => a.checked_rem_euclid(b),
-                    _ => None,
-                }
-            }
+            Op::Binary(op, left, right) => calculate(op, self.operand(left)?, self.operand(right)?),
             Op::Index(base, ref indices) => {
                 integer(self.quick_list(base)?.get(usize::try_from(self.quick_integer(*indices.first()?)?).ok()?)?)
             }
             Op::Builtin(Builtin::Length(0), list) | Op::Unary(UnaryOp::Size, list) => {
                 Some(self.quick_list(list)?.len() as i64)
             }
+            Op::Same(inner) => self.quick_integer(inner),
             Op::If(guard, then, otherwise) => {
                 self.quick_integer(if self.quick_truth(guard)? { then } else { otherwise })
             }
@@ -47,20 +46,28 @@ impl Machine<'_> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn quick_truth(&self, id: ExprId) -> Option<bool> {
         match *self.code.op(id) {
-            Op::Binary(op, left, right) => {
-                let (a, b) = (self.quick_integer(left)?, self.quick_integer(right)?);
-                Some(match op {
-                    BinaryOp::Eq => a == b,
-                    BinaryOp::Ne => a != b,
-                    BinaryOp::Lt => a < b,
-                    BinaryOp::Le => a <= b,
-                    BinaryOp::Gt => a > b,
-                    BinaryOp::Ge => a >= b,
-                    _ => return None,
-                })
+            Op::Binary(op, left, right) => compare(op, self.quick_integer(left)?, self.operand(right)?),
+            ref op => self.compound_truth(op),
+        }
+    }
+
+    fn compound_truth(&self, op: &Op) -> Option<bool> {
+        match *op {
+            Op::Chain(ref operands, ref ops) => {
+                let mut left = self.quick_integer(*operands.first()?)?;
+                for (&operand, &op) in operands[1..].iter().zip(ops) {
+                    let right = self.quick_integer(operand)?;
+                    if !compare(op, left, right)? {
+                        return Some(false);
+                    }
+                    left = right;
+                }
+                Some(true)
             }
+            Op::Same(inner) => self.quick_truth(inner),
             Op::Logic(left, (decides, result), right) => {
                 if self.quick_truth(left)? == decides {
                     Some(result)
@@ -139,4 +146,32 @@ impl Machine<'_> {
 #[inline(always)]
 fn integer(value: &Value) -> Option<i64> {
     if let Value::Int(number) = value { Some(*number) } else { None }
+}
+
+#[inline(always)]
+fn compare(op: BinaryOp, a: i64, b: i64) -> Option<bool> {
+    Some(match op {
+        BinaryOp::Eq => a == b,
+        BinaryOp::Ne => a != b,
+        BinaryOp::Lt => a < b,
+        BinaryOp::Le => a <= b,
+        BinaryOp::Gt => a > b,
+        BinaryOp::Ge => a >= b,
+        _ => return None,
+    })
+}
+
+#[inline(always)]
+fn calculate(op: BinaryOp, a: i64, b: i64) -> Option<i64> {
+    let is_power_of_two = || b > 0 && b & (b - 1) == 0;
+    match op {
+        BinaryOp::Add => a.checked_add(b),
+        BinaryOp::Sub => a.checked_sub(b),
+        BinaryOp::Mul => a.checked_mul(b),
+        BinaryOp::Div if is_power_of_two() => Some(a >> b.trailing_zeros()),
+        BinaryOp::Mod if is_power_of_two() => Some(a & (b - 1)),
+        BinaryOp::Div => a.checked_div_euclid(b),
+        BinaryOp::Mod => a.checked_rem_euclid(b),
+        _ => None,
+    }
 }

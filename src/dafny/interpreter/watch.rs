@@ -7,12 +7,19 @@ use crate::dafny::types::RoutineId;
 pub trait Watcher {
     /// What the watcher itself evaluates on the machine raises no events.
     fn on(&mut self, machine: &mut Machine, event: Event);
+
+    /// If not, expressions are evaluated at full speed, and their events, reads, writes and comparisons may go untold.
+    fn sees_expressions(&self) -> bool {
+        true
+    }
 }
 
 pub enum Event<'a> {
     BeginExpr(ExprId),
     /// The watcher may put another result in its place.
     EndExpr(ExprId, &'a mut Eval<Value>),
+    /// A blanked expression is evaluated, and the watcher supplies the result.
+    Blank(&'a mut Eval<Value>),
     /// Blocks are statements too.
     BeginStmt(StmtId),
     EndStmt(StmtId),

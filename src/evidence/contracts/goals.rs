@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::symbolic::terms::{Term, all, apply, not};
 use super::symbolic::{Encoder, State, Unknown};
-use super::{Class, Literal, classes};
 use crate::dafny::interpreter::{Code, Heap, Shower};
 use crate::dafny::types::RoutineId;
+use crate::evidence::suite::classes::{Class, Literal, classes};
 use crate::tools::solver::{Answer, Problem, Query};
 
 /// The most queries for one member, at effort 1.

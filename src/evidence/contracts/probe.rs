@@ -1,11 +1,11 @@
 //! Asks a solver which results a contract allows for one input: a single one, a few, or more than are worth listing.
 
-use super::Literal;
 use super::symbolic::terms::{Term, any, not};
 use super::symbolic::{Encoder, State, Symbol, Unknown};
 use crate::dafny::interpreter::{Code, Input, Value};
 use crate::dafny::syntax::ast::{BinaryOp, ClauseKind, Expr, clause_exprs};
 use crate::dafny::types::RoutineId;
+use crate::evidence::suite::classes::Literal;
 use crate::tools::solver::{Answer, Problem, Query};
 
 const MAX_LISTED: usize = 3;

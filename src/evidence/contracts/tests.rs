@@ -21,7 +21,7 @@ fn shown_classes(contract: &str) -> Vec<String> {
         };
         if literal.truth { atom } else { format!("!{atom}") }
     };
-    let all = classes(&program.members()[0].decl);
+    let all = crate::evidence::suite::classes::classes(&program.members()[0].decl);
     all.iter().map(|class| class.iter().map(literal).collect::<Vec<_>>().join(" ")).collect()
 }
 

@@ -222,6 +222,10 @@ impl Watcher for Recorder<'_> {
             self.states.push(values);
         }
     }
+
+    fn sees_expressions(&self) -> bool {
+        false
+    }
 }
 
 /// Experiments at one cut, for one failing member.
@@ -327,6 +331,10 @@ impl Watcher for Experiment<'_> {
             }
             _ => {}
         }
+    }
+
+    fn sees_expressions(&self) -> bool {
+        false
     }
 }
 

@@ -58,6 +58,11 @@ fn goal(subject: &Subject, error: &Obligation) -> Goal {
     let (kind, at) = (error.kind, error.at.place.node);
     let clause = error.related.first().map(|related| related.at.place).filter(|it| it.member == subject.member.id);
     let unit = unit(subject, clause.filter(|_| kind == ObligationKind::Postcondition).map_or(at, |it| it.node));
+    if let Some((line, step)) = subject.member.ancestors(at).find_map(|line| Some((line, subject.calc_step(line)?)))
+        && subject.unit(line) == unit
+    {
+        return Goal { kind, unit, facts: vec![step], sites: vec![Site::Before(line)] };
+    }
     let mut facts = match (kind, subject.syntax(unit)) {
         (ObligationKind::Precondition, _) => preconditions(subject, at),
         (_, Some(Syntax::Clause(clause))) => subject.conjuncts(std::slice::from_ref(clause), clause.kind),
@@ -99,7 +104,7 @@ fn goal(subject: &Subject, error: &Obligation) -> Goal {
     Goal { kind, unit, facts, sites }
 }
 
-/// Nothing can stand before the `if` of an `else if`, or between the parts of a `calc`.
+/// No statement can stand before the `if` of an `else if`, or before a hint of a `calc`.
 fn outermost(subject: &Subject, stmt: NodeId) -> NodeId {
     let is_free = |&node: &NodeId| !matches!(subject.syntax(parent(subject, node)), Some(Syntax::Stmt(_)));
     subject.member.ancestors(stmt).find(is_free).unwrap_or(stmt)

@@ -103,6 +103,8 @@ impl Site {
     pub fn hint(self, subject: &Subject, text: String) -> Hint {
         let place = subject.member.place(self.node());
         let at = if let Site::Before(_) = self { Gap::Before(place) } else { Gap::End(place) };
+        // Between the lines of a `calc`, a step goes in braces.
+        let text = if subject.calc_step(self.node()).is_some() { format!("{{ {text} }}") } else { text };
         let change = Change::Insert { at, lines: vec![text.clone()] };
         Hint { at: subject.member.place(self.scope(subject)), text, change }
     }

@@ -6,6 +6,7 @@
 mod candidates;
 mod cover;
 mod forgetting;
+mod frames;
 mod goals;
 mod hint;
 mod loops;
@@ -94,6 +95,7 @@ impl Findings {
         };
         let trials = if goals.is_empty() { Vec::new() } else { study.trials() };
         if is_exhaustive {
+            last_resorts.extend(frames::plans(&subject, &goals));
             let steps = steps::pool(&laboratory, &subject, &goals, &samples);
             let own = || {
                 trials.iter().filter(|trial| trial.at.member == subject.member.id && trial.at.node != NodeId::MEMBER)

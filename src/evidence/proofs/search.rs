@@ -42,6 +42,12 @@ impl Search<'_> {
     /// Earlier plans are preferred, and among those that verify the smaller.
     pub fn prove(&self, plans: Vec<Plan>) -> Result<Option<Proof>, VerifyError> {
         let mut plans = plans;
+        // A single hint needs no shortening, so if it is right one run will do.
+        if let Some(first) = plans.first().filter(|plan| plan.len() == 1)
+            && let Some(proof) = self.confirm(first.clone())?
+        {
+            return Ok(Some(proof));
+        }
         for _ in 0..MAX_ROUNDS {
             plans = distinct(plans.into_iter().filter(|plan| !plan.is_empty()));
             let mut next = Vec::new();

@@ -192,4 +192,8 @@ impl Watcher for Sieve<'_> {
                 })
         });
     }
+
+    fn sees_expressions(&self) -> bool {
+        matches!(self.moment, Moment::At(Site::Before(_)))
+    }
 }

@@ -56,6 +56,17 @@ impl<'a> Subject<'a> {
         self.member.ancestors(node).find(is_unit).or(self.member.decl.expr().map(|body| body.id)).unwrap_or(node)
     }
 
+    /// What a `calc` claims on coming to this line, if the node is one of its lines but the first.
+    pub fn calc_step(&self, line: NodeId) -> Option<Term> {
+        let Syntax::Stmt(Stmt { kind: StmtKind::Calc { lines, steps }, .. }) =
+            self.syntax(self.member.node(line)?.parent?)?
+        else {
+            return None;
+        };
+        let (pair, step) = lines.windows(2).zip(steps).find(|(pair, _)| pair[1].id == line)?;
+        Some(self.term(&pair[0]).op(step.op?, &self.term(&pair[1])))
+    }
+
     pub fn is_within(&self, node: NodeId, outer: NodeId) -> bool {
         self.member.ancestors(node).any(|id| id == outer)
     }

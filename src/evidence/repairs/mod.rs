@@ -6,6 +6,7 @@
 mod bench;
 mod blind;
 mod expressions;
+mod frame;
 mod holes;
 mod partition;
 mod pool;
@@ -65,7 +66,7 @@ pub enum Role {
     Code,
     /// It changes only the call of a lemma.
     Proof,
-    /// It adds a precondition, or changes a function that the member's contract is written in.
+    /// It adds a precondition or a frame, or changes a function that the member's contract is written in.
     Contract,
 }
 

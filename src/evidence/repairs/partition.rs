@@ -16,7 +16,6 @@ const MAX_RUNS: usize = 160;
 const MAX_EVALUATIONS: usize = 120;
 
 pub struct Filling<'a> {
-    pub hole: ExprId,
     pub terms: &'a Terms,
     pub atoms: &'a [Atom],
     pub original: Option<ExprId>,
@@ -92,10 +91,12 @@ impl Forcer<'_> {
 
 impl Watcher for Forcer<'_> {
     fn on(&mut self, machine: &mut Machine, event: Event) {
-        if let Event::EndExpr(id, result) = event
-            && id == self.filling.hole
-        {
+        if let Event::Blank(result) = event {
             *result = self.next_value(machine).ok_or(Stop::Halt);
         }
+    }
+
+    fn sees_expressions(&self) -> bool {
+        false
     }
 }

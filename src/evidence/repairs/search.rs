@@ -14,14 +14,14 @@ use super::sites::Subject;
 use super::terms::Terms;
 use super::text::Text;
 use super::traits::{self, reached};
-use super::{Candidate, Repairs, expressions, precondition, statements};
+use super::{Candidate, Repairs, expressions, frame, precondition, statements};
 use crate::dafny::interpreter::{Code, ExprId, Op};
 use crate::dafny::syntax::ast::MemberKind;
 use crate::dafny::syntax::walk::Syntax;
 use crate::dafny::types::{RoutineId, Ty};
 use crate::dafny::{FileId, MemberId, NodeId, Place};
-use crate::evidence::change::{Change, Gap};
-use crate::evidence::suite::Suite;
+use crate::evidence::change::{self, Change, Gap};
+use crate::evidence::suite::{Recipe, Suite};
 
 /// Work for each phase at effort 1, in steps of the interpreter: while no repair is known, and once one is.
 const SMALL_EDITS: (f64, f64) = (4e6, 1e6);
@@ -38,6 +38,8 @@ const MAX_FUNCTIONS: usize = 8;
 /// Expressions kept for one hole, and tried for it on patched code.
 const KEPT: usize = 2;
 const TRIED: usize = 30;
+/// What a new search for tests is charged.
+const RETEST_COST: i64 = 30_000;
 /// Partial repairs that a second edit is sought for.
 const FIRST_HALVES: usize = 6;
 
@@ -62,6 +64,7 @@ pub fn search(suite: &mut Suite, peers: &[MemberId]) -> Repairs {
     let (complete, is_settled, partial, pools, terms) = Default::default();
     let mut search = Search {
         bench,
+        recipe,
         ran,
         coverage,
         complete,
@@ -108,6 +111,7 @@ pub fn search(suite: &mut Suite, peers: &[MemberId]) -> Repairs {
     let mut complete = traits::assess(&mut bench, complete, recipe, peers);
     let cut_short = cut_short && complete.is_empty();
     complete.extend(precondition::missing(&mut bench, &entry));
+    complete.extend(frame::missing(&bench, &entry, recipe));
     let mut best: BTreeMap<Place, f64> = BTreeMap::new();
     for (place, share) in partial.iter().map(|(candidate, share)| (candidate.places[0], *share)) {
         best.entry(place).and_modify(|known| *known = known.max(share)).or_insert(share);
@@ -149,6 +153,7 @@ type ScopeKey = (RoutineId, Option<NodeId>, bool);
 
 struct Search<'s, 'p> {
     bench: Bench<'s, 'p>,
+    recipe: &'s Recipe,
     /// What the smallest failing test ran up to its violation. An edit elsewhere could not mend it.
     ran: FxHashSet<Place>,
     /// How many statements a sample of the tests runs.
@@ -168,9 +173,12 @@ struct Search<'s, 'p> {
 impl Search<'_, '_> {
     fn phase<T>(&mut self, (searching, improving): (f64, f64), items: &[T], mut work: impl FnMut(&mut Self, &T)) {
         self.bench.work_left = (searching * self.effort) as i64;
-        let floor = ((searching - improving) * self.effort) as i64;
+        let mut spare = ((searching - improving) * self.effort) as i64;
         for item in items {
-            if self.bench.work_left <= if self.is_settled { floor } else { 0 } {
+            if self.is_settled {
+                self.bench.work_left -= std::mem::take(&mut spare);
+            }
+            if self.bench.work_left <= 0 {
                 self.cut_short = true;
                 return;
             }
@@ -293,7 +301,15 @@ impl Search<'_, '_> {
         let is_code = || !traits::edits_contract(&self.bench, &candidate.changes);
         match judged {
             Some((Judgement::Complete, covered)) if candidate.kind != "pair" || is_code() => {
-                self.is_settled = self.is_settled || (covered + 1 >= self.coverage && is_code());
+                if !self.is_settled && covered + 1 >= self.coverage && is_code() {
+                    // An edit that only fits the tests at hand must not end the search.
+                    let edited = change::applied(self.bench.code.world.program, &candidate.changes);
+                    if !edited.is_some_and(|edited| traits::passes_new_tests(&edited, self.recipe)) {
+                        self.bench.work_left -= RETEST_COST;
+                        return false;
+                    }
+                    self.is_settled = true;
+                }
                 self.complete.push(candidate);
                 return true;
             }
@@ -358,7 +374,7 @@ impl Search<'_, '_> {
             };
             bench.excused = bench.excused.or(excused);
             let patch = bench.code.blank(subject.routine, id)?;
-            let result = inside(bench, &Filling { hole: id, terms: &terms, atoms: &atoms, original }, live);
+            let result = inside(bench, &Filling { terms: &terms, atoms: &atoms, original }, live);
             bench.code.undo(patch);
             Some(result)
         });
@@ -389,6 +405,8 @@ impl Search<'_, '_> {
         let Some((mut live, atoms, terms)) = self.opened(hole, first.map_or(&[], |first| &first.changes), sift) else {
             return;
         };
+        // A constant condition deletes code or adds it, which other edits do more plainly.
+        live.retain(|&term| hole.original.is_some() || !terms.is_constant(&atoms, term));
         live.sort_by_key(|&term| (terms.cost(term), term));
         let (original, mut kept) = (hole.original.clone().unwrap_or(Text::atom("")), 0);
         for &term in live.iter().take(TRIED) {
@@ -428,7 +446,7 @@ impl Search<'_, '_> {
             let Some(owner) = self.bench.subject(hole.places()[0].member) else { continue };
             let atoms = self.pool(owner, hole.scope, hole.is_ghost);
             let fitting = atoms.iter().filter(|atom| atom.ty == hole.ty && !atom.is_constant && atom.cost <= 4);
-            for_literals.extend(fitting.take(12).map(|atom| hole.filled(&atom.text)));
+            for_literals.extend(fitting.take(24).map(|atom| hole.filled(&atom.text)));
         }
         singles.extend(for_literals.iter().cloned());
         let tried = [for_literals, everywhere(subject, &singles)].concat();

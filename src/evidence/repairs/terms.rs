@@ -138,6 +138,15 @@ impl Terms {
         self.forms.len()
     }
 
+    pub fn is_constant(&self, atoms: &[Atom], term: u32) -> bool {
+        match self.forms[term as usize].0 {
+            Form::Atom(index) => atoms[index].is_constant,
+            Form::Original => false,
+            Form::Not(inner) => self.is_constant(atoms, inner),
+            Form::Binary(_, left, right) => self.is_constant(atoms, left) && self.is_constant(atoms, right),
+        }
+    }
+
     pub fn is_recursive(&self, atoms: &[Atom], term: u32) -> bool {
         match self.forms[term as usize].0 {
             Form::Atom(index) => atoms[index].is_recursive,

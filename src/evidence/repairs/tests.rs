@@ -59,6 +59,16 @@ fn made_up_expressions_and_missing_code() {
 }
 
 #[test]
+fn a_missing_frame_is_a_change_of_contract() {
+    for marked in [
+        "method M(a: array<int>, b: array<int>) requires b.Length > 0 «→modifies b» ensures b[0] == 1 { b[0] := 1; }",
+        "class C { var n: int method M() «→modifies this» ensures n == 1 { n := 1; } }",
+    ] {
+        mends(marked, Role::Contract);
+    }
+}
+
+#[test]
 fn two_faults_in_one_member() {
     mends(
         "method M(n: int) returns (r: int) ensures r >= 0 && r in {n, -n} { if n > 0 { r := n« + 1→»; } else { r := «2→0» - n; } }",

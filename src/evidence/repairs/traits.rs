@@ -40,6 +40,17 @@ impl Watcher for Recorder {
             _ => false,
         };
     }
+
+    fn sees_expressions(&self) -> bool {
+        self.operands
+    }
+}
+
+/// Whether a new, short search finds no failing test for the recipe's member.
+pub fn passes_new_tests(program: &Program, recipe: &Recipe) -> bool {
+    let recipe =
+        Recipe { effort: RETEST_EFFORT, examples: Vec::new(), seed: recipe.seed.wrapping_add(1), ..recipe.clone() };
+    Suite::generate(program, &recipe).is_some_and(|suite| suite.failing().next().is_none())
 }
 
 pub fn assess(bench: &mut Bench, found: Vec<Candidate>, recipe: &Recipe, peers: &[MemberId]) -> Vec<Repair> {
@@ -55,11 +66,7 @@ pub fn assess(bench: &mut Bench, found: Vec<Candidate>, recipe: &Recipe, peers: 
         )
     });
     let program = bench.code.world.program;
-    let recipe = Recipe { effort: RETEST_EFFORT, examples: Vec::new(), seed: recipe.seed + 1, ..recipe.clone() };
-    let fails = |program: &Program, member| {
-        Suite::generate(program, &Recipe { member, ..recipe.clone() })
-            .is_none_or(|suite| suite.failing().next().is_some())
-    };
+    let fails = |program: &Program, member| !passes_new_tests(program, &Recipe { member, ..recipe.clone() });
     let mut failed_before: FxHashMap<MemberId, bool> = FxHashMap::default();
     let (mut kept, mut counts, mut texts): (Vec<Repair>, FxHashMap<Option<Place>, usize>, FxHashSet<_>) =
         Default::default();

@@ -2,8 +2,10 @@
 
 use std::cmp::Ordering;
 
+use super::cases::Cases;
 use crate::dafny::interpreter::{Code, Event, ExprId, Machine, Value, Watcher};
 use crate::dafny::syntax::ast::BinaryOp;
+use crate::dafny::types::RoutineId;
 
 /// How many comparisons of one run are kept to steer by.
 const MAX_OPEN: usize = 8;
@@ -18,6 +20,7 @@ pub struct Comparison {
 /// For each statement whether it ran; for each condition its values, and for a comparison of integers
 /// whether its sides were equal or adjacent. The last is boundary-value analysis, of contracts and code alike.
 pub struct Coverage {
+    pub cases: Cases,
     exprs: Vec<u8>,
     stmts: Vec<bool>,
     /// Whether the current run has reached something new.
@@ -39,10 +42,11 @@ const JUST_BELOW: u8 = 8;
 const JUST_ABOVE: u8 = 16;
 
 impl Coverage {
-    pub fn new(code: &Code) -> Coverage {
+    pub fn new(code: &Code, routine: RoutineId) -> Coverage {
         let (exprs, stmts) = code.size();
         let (is_new, open, progress, last, is_admitted, tentative) = Default::default();
         Coverage {
+            cases: Cases::new(code, routine),
             exprs: vec![0; exprs],
             stmts: vec![false; stmts],
             is_new,
@@ -56,6 +60,7 @@ impl Coverage {
 
     pub fn start_run(&mut self) {
         (self.is_new, self.progress, self.last, self.is_admitted) = (false, 0, None, false);
+        self.cases.start_run();
         self.open.clear();
         self.tentative.clear();
     }
@@ -71,7 +76,15 @@ impl Coverage {
 }
 
 impl Watcher for Coverage {
-    fn on(&mut self, _: &mut Machine, event: Event) {
+    fn on(&mut self, machine: &mut Machine, event: Event) {
+        match event {
+            _ if machine.depth() > 1 => {}
+            Event::EndExpr(id, &mut Ok(Value::Bool(truth))) => self.cases.note_truth(id, truth),
+            Event::Compare { expr, op, left, right } => {
+                self.cases.note_comparison(expr, || Comparison { op, left: left.clone(), right: right.clone() })
+            }
+            _ => {}
+        }
         match event {
             Event::Admitted => {
                 self.is_admitted = true;

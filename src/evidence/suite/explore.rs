@@ -130,6 +130,7 @@ impl Explorer<'_> {
         if !run.violations.is_empty() {
             run = code.run(routine, &input, Settings { thorough: true, steps: 2 * steps, ..settings });
         }
+        let towards_classes = run.passed().then(|| self.generator.coverage.cases.end_run()).flatten();
         match run.end {
             End::Inadmissible(obstacle) => {
                 self.generator.obstacle = self.generator.obstacle.or(obstacle.map(|_| run.end));
@@ -140,9 +141,9 @@ impl Explorer<'_> {
                 let largest = self.generator.palette.numbers.iter().max().copied();
                 self.generator.palette.numbers.retain(|&number| Some(number) != largest);
             }
-            _ if self.generator.coverage.is_new || self.promising.is_empty() => {
+            _ if self.generator.coverage.is_new || towards_classes.is_some() || self.promising.is_empty() => {
                 let open = self.generator.coverage.open.drain(..).map(|(_, comparison)| comparison);
-                self.promising.push((self.tests.len(), open.collect()));
+                self.promising.push((self.tests.len(), open.chain(towards_classes.into_iter().flatten()).collect()));
             }
             _ => {}
         }

@@ -46,7 +46,7 @@ impl<'a> Generator<'a> {
             value.for_each_part(note);
         }
         let random = fastrand::Rng::with_seed(seed);
-        Generator { code, random, palette, coverage: Coverage::new(code), steps_left: steps, obstacle: None }
+        Generator { code, random, palette, coverage: Coverage::new(code, routine), steps_left: steps, obstacle: None }
     }
 
     pub fn spend(&mut self, steps: u64) {

@@ -2,10 +2,13 @@
 //!
 //! A suite is never stored: its [`Recipe`] makes it again, the same each time, in milliseconds.
 
+mod cases;
+pub mod classes;
 mod coverage;
 mod examples;
 mod explore;
 mod inputs;
+mod recent;
 mod shrink;
 mod spots;
 mod steer;
@@ -81,10 +84,24 @@ impl Test {
 impl<'p> Suite<'p> {
     /// `None` if the program has no such member.
     pub fn generate(program: &'p Program, recipe: &Recipe) -> Option<Suite<'p>> {
+        Suite::found_by(program, recipe, |code, routine| explore::explore(code, routine, recipe))
+    }
+
+    /// The same, but without a new search if this thread has just made one.
+    pub fn shared(program: &'p Program, recipe: &Recipe) -> Option<Suite<'p>> {
+        let key = recipe.key(program);
+        Suite::found_by(program, recipe, |code, routine| recent::tests(key, || explore::explore(code, routine, recipe)))
+    }
+
+    fn found_by(
+        program: &'p Program,
+        recipe: &Recipe,
+        search: impl FnOnce(&Code, RoutineId) -> recent::Found,
+    ) -> Option<Suite<'p>> {
         let world = World::new(program);
         let routine = world.routine_of(recipe.member)?;
         let code = Code::new(world, &[routine], recipe.options);
-        let (tests, obstacle) = explore::explore(&code, routine, recipe);
+        let (tests, obstacle) = search(&code, routine);
         Some(Suite { code, routine, tests, obstacle, recipe: recipe.clone() })
     }
 

@@ -31,6 +31,14 @@ fn failing_inputs_are_found_and_shrunk() {
 }
 
 #[test]
+fn the_classes_of_a_contract_are_reached_in_combination() {
+    let member = "method M(a: int, b: int, c: int) returns (r: int)
+        ensures a == 700 + 1 ==> b == 900 + 1 ==> c == 500 + 1 ==> r > 2
+        { r := 2; }";
+    assert_eq!(explore(member, &[]).1.as_deref(), Some("a=701 b=901 c=501"));
+}
+
+#[test]
 fn hard_preconditions_are_met() {
     for precondition in [
         "|s| > 4 && forall i, j :: 0 <= i < j < |s| ==> s[i] < s[j]",

@@ -149,6 +149,20 @@ pub fn gather(db: &dyn Db, root: File, wanted: &[Wanted]) -> Result<Gathered, Er
     Ok(gathered)
 }
 
+/// Further runs of a Dafny that has given its verdict only add to a report, so one that hangs or crashes costs a note.
+fn unless_broken<T>(result: &Result<T, Error>) -> Result<Option<&T>, Error> {
+    match result {
+        Err(Error::ToolBroke(_)) => Ok(None),
+        result => Ok(Some(result.as_ref()?)),
+    }
+}
+
+fn note_if_broken<T>(result: &Result<T, Error>, draft: &mut Draft, lost: &str) {
+    if let Err(Error::ToolBroke(cause)) = result {
+        draft.report.notes.push(format!("going on without {lost}: {cause}"));
+    }
+}
+
 pub fn check_allowed(context: &Context, kind: &dyn Kind) -> Result<(), Error> {
     match kind.tool() {
         Some(tool) if context.options.tools == ToolUse::Never => Err(Error::Input(format!(

@@ -1,6 +1,6 @@
 //! The `proofs` evidence: where the proof of a failing member gives out, and the hints that close it.
 
-use super::{Kind, RUNS, counterexamples, runs};
+use super::{Kind, RUNS, counterexamples, note_if_broken, runs, unless_broken};
 use crate::dafny::interpreter::{Event, Machine, Watcher};
 use crate::dafny::{MemberId, NodeId, NodeKind};
 use crate::evidence::proofs::{self, Findings, Hint, Proof, Search, Slowness};
@@ -46,6 +46,10 @@ impl Watcher for LoopStates {
         for (_, state, samples) in self.0.iter_mut().filter(|it| it.0 == head && it.2.rows.len() < MAX_LOOP_STATES) {
             samples.rows.push(state.observe(machine));
         }
+    }
+
+    fn sees_expressions(&self) -> bool {
+        false
     }
 }
 
@@ -145,22 +149,28 @@ impl Kind for Proofs {
         for &member in runs::failing(db, root).as_ref()? {
             facts::proofs::write_findings(out, member, findings(db, root, member, false).as_ref()?);
         }
-        let narrowed = narrowed(db, root).as_ref()?;
-        narrowed.unproved.iter().for_each(|(member, parts)| facts::proofs::write_unproved(out, *member, parts));
-        narrowed.slow.iter().for_each(|(member, slowness)| facts::proofs::write_slowness(out, *member, slowness));
-        verified(db, root).as_ref()?.iter().for_each(|proof| facts::proofs::write_proof(out, proof));
+        if let Some(narrowed) = unless_broken(narrowed(db, root))? {
+            narrowed.unproved.iter().for_each(|(member, parts)| facts::proofs::write_unproved(out, *member, parts));
+            narrowed.slow.iter().for_each(|(member, slowness)| facts::proofs::write_slowness(out, *member, slowness));
+        }
+        unless_broken(verified(db, root))?
+            .into_iter()
+            .flatten()
+            .for_each(|proof| facts::proofs::write_proof(out, proof));
         Ok(())
     }
 
     fn describe(&self, db: &dyn Db, root: File, draft: &mut Draft) -> Result<(), Error> {
+        note_if_broken(narrowed(db, root), draft, "a closer look at the unproved goals");
+        note_if_broken(verified(db, root), draft, "Dafny's verdicts on hints");
         // These come first, so that the same edits are not offered again as merely tested.
-        for proof in verified(db, root).as_ref()? {
+        for proof in unless_broken(verified(db, root))?.into_iter().flatten() {
             offer(draft, &proof.plan, FixKind::Proof, FixStatus::Verified, &proof.mended);
         }
         for &member in runs::failing(db, root).as_ref()? {
             describe_findings(draft, member, findings(db, root, member, false).as_ref()?);
         }
-        for (member, slowness) in &narrowed(db, root).as_ref()?.slow {
+        for (member, slowness) in unless_broken(narrowed(db, root))?.iter().flat_map(|narrowed| &narrowed.slow) {
             describe_slowness(draft, *member, slowness);
         }
         Ok(())

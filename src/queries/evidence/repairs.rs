@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Kind, RUNS, counterexamples, runs};
+use super::{Kind, RUNS, counterexamples, note_if_broken, runs, unless_broken};
 use crate::dafny::syntax::ast::MemberKind;
 use crate::dafny::{FileId, MemberId, Place};
 use crate::datalog::Value;
@@ -153,9 +153,9 @@ impl Kind for Repairs {
     }
 
     fn describe(&self, db: &dyn Db, root: File, draft: &mut Draft) -> Result<(), Error> {
-        let trials = if draft.has_evidence(Trials.name()) { &verdicts(db, root).as_ref()?[..] } else { &[] };
+        let trials = if draft.has_evidence(Trials.name()) { unless_broken(verdicts(db, root))? } else { None };
         for Entry { member, index, repair } in entries(db, root)? {
-            let trial = trials.iter().find(|trial| (trial.member, trial.index) == (member, index));
+            let trial = trials.into_iter().flatten().find(|trial| (trial.member, trial.index) == (member, index));
             let mut warnings = warnings(repair);
             let (status, mended) = match trial.map(|trial| &trial.outcome) {
                 Some(Outcome::Verified(mended)) => (FixStatus::Verified, mended.clone()),
@@ -210,12 +210,17 @@ impl Kind for Trials {
     }
 
     fn gather(&self, db: &dyn Db, root: File) -> Result<Vec<MemberId>, Error> {
-        verdicts(db, root).as_ref()?;
+        unless_broken(verdicts(db, root))?;
         Ok(Vec::new())
     }
 
     fn write_facts(&self, db: &dyn Db, root: File, out: &mut FactWriter) -> Result<(), Error> {
-        facts::repairs::write_trials(out, verdicts(db, root).as_ref()?);
+        facts::repairs::write_trials(out, unless_broken(verdicts(db, root))?.map_or(&[], Vec::as_slice));
+        Ok(())
+    }
+
+    fn describe(&self, db: &dyn Db, root: File, draft: &mut Draft) -> Result<(), Error> {
+        note_if_broken(verdicts(db, root), draft, "Dafny's verdicts on repairs");
         Ok(())
     }
 }

@@ -97,7 +97,7 @@ fn stored<R: Record>(
     if let Some(record) = cache.get(key) {
         return Ok(record);
     }
-    let record = compute(&mut Suite::generate(&program, recipe).ok_or(Error::Cancelled)?);
+    let record = compute(&mut Suite::shared(&program, recipe).ok_or(Error::Cancelled)?);
     cache.put(key, &record);
     Ok(record)
 }

@@ -11,11 +11,11 @@ use rustc_hash::FxHashMap;
 
 use self::collections::{Bag, Sequence};
 use self::terms::{Sort, Term, all, apply, implies, integer};
-use super::Literal;
 use crate::dafny::NodeId;
 use crate::dafny::interpreter::{Code, Input, UNIVERSE, Value};
 use crate::dafny::syntax::ast::{ClauseKind, MemberKind, clause_exprs};
 use crate::dafny::types::{Checked, Head, RoutineId, Ty};
+use crate::evidence::suite::classes::Literal;
 
 /// The most elements in a collection that is asked for.
 pub const MAX_LENGTH: usize = 8;
