@@ -135,7 +135,7 @@ pub fn applied(program: &Program, changes: &[Change]) -> Option<Program> {
             *file = SourceFile::parse(file.path.clone(), edit::apply(&file.bytes, &own)?, file.dialect).into();
         }
     }
-    Some(Program::new(files))
+    Some(program.with_files(files))
 }
 
 struct Layout<'a> {

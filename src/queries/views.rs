@@ -75,9 +75,6 @@ fn view(db: &dyn Db, root: File, key: impl FnOnce(&Program) -> Key) -> Result<Vi
 #[salsa::tracked]
 pub fn reached(db: &dyn Db, root: File, member: MemberId) -> Result<Vec<MemberId>, Error> {
     let program = run_view(db, root, member)?;
-    let (mut reached, mut pending) = (BTreeSet::from([member]), vec![member]);
-    while let Some(next) = pending.pop() {
-        pending.extend(program.mentioned_by(next).iter().map(|other| other.id).filter(|&id| reached.insert(id)));
-    }
+    let reached: BTreeSet<MemberId> = program.reached_from(member).iter().map(|other| other.id).collect();
     Ok(reached.into_iter().filter(|&id| id != member).collect())
 }

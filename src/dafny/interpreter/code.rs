@@ -1,10 +1,10 @@
 //! Compiled members: flat arrays of operations that refer to each other by index, so that one can be swapped.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Value;
 use crate::dafny::syntax::ast::{BinaryOp, Collection, UnaryOp};
-use crate::dafny::types::{Builtin, Checked, FieldId, RoutineId, Substitution, Ty, VariantId, World};
+use crate::dafny::types::{Builtin, Checked, FieldId, RoutineId, Substitution, Ty, TypeId, VariantId, World};
 use crate::dafny::{NodeId, Place};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -30,7 +30,10 @@ pub struct Code<'p> {
     /// For each expression, a bit for each slot that it reads, modulo their number.
     pub(super) slots_read: Vec<u128>,
     pub(super) stmts: Vec<(Action, Place)>,
-    pub(super) routines: Vec<Option<Routine>>,
+    pub(super) routines: Vec<Option<Box<Routine>>>,
+    /// The members that have a routine, and the types whose constraints are among them.
+    pub(super) compiled: Vec<RoutineId>,
+    pub(super) types_met: FxHashSet<TypeId>,
 }
 
 impl Code<'_> {
@@ -61,16 +64,16 @@ impl Code<'_> {
 
     /// `None` if it was not among the members to compile.
     pub fn routine(&self, id: RoutineId) -> Option<&Routine> {
-        self.routines[id.0 as usize].as_ref()
+        self.routines[id.0 as usize].as_deref()
     }
 
     /// The member and all that it can call, nearest first.
     pub fn reachable(&self, from: RoutineId) -> Vec<RoutineId> {
-        let mut found = vec![from];
+        let (mut found, mut seen) = (vec![from], FxHashSet::from_iter([from]));
         let mut next = 0;
         while let Some(&id) = found.get(next) {
             for &callee in self.routine(id).iter().flat_map(|routine| &routine.callees) {
-                if !found.contains(&callee) {
+                if seen.insert(callee) {
                     found.push(callee);
                 }
             }

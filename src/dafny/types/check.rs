@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::declarations::ModuleId;
 use super::unify::Variables;
-use super::world::ModuleId;
-use super::{FieldId, Head, ParamId, RoutineId, Signature, Substitution, Ty, VariantId, World};
+use super::{Declarations, FieldId, Head, ParamId, RoutineId, Signature, Substitution, Ty, VariantId};
 use crate::dafny::NodeId;
 use crate::dafny::syntax::ast::{self, Clause, ClauseKind, Expr, Stmt, Variable};
 
@@ -104,7 +104,7 @@ pub struct Checked {
 }
 
 impl Checked {
-    pub fn new(world: &World, routine: RoutineId) -> Checked {
+    pub fn new(world: &Declarations, routine: RoutineId) -> Checked {
         let mut checked = Checked::default();
         let count = world.signature(routine).decl.nodes.len() as u32;
         checked.extend(world, routine, count, &|checker| checker.member());
@@ -133,13 +133,30 @@ impl Checked {
         self.instances.get(&node).map_or(&[], Vec::as_slice)
     }
 
+    /// The types of all nodes, and the type arguments of all calls.
+    pub fn types(&self) -> impl Iterator<Item = &Ty> {
+        let named = self.entries.iter().filter_map(|entry| match &entry.meaning {
+            Meaning::Type(ty) => Some(ty),
+            _ => None,
+        });
+        let arguments = self.instances.values().flatten().map(|(_, ty)| ty);
+        self.entries.iter().map(|entry| &entry.ty).chain(named).chain(arguments)
+    }
+
     /// The next free id, for text that is to join the member.
     pub fn node_count(&self) -> u32 {
         self.entries.len() as u32
     }
 
     /// Checks a new expression, whose ids end before `count`, as if it stood at the node `at`.
-    pub fn add_expr(&mut self, world: &World, site: (RoutineId, NodeId), expr: &Expr, ty: &Ty, count: u32) -> bool {
+    pub fn add_expr(
+        &mut self,
+        world: &Declarations,
+        site: (RoutineId, NodeId),
+        expr: &Expr,
+        ty: &Ty,
+        count: u32,
+    ) -> bool {
         let scope = self.scope(site.1).clone();
         self.extend(world, site.0, count, &|checker| {
             checker.scope = scope.clone();
@@ -150,7 +167,7 @@ impl Checked {
     /// Checks new statements to stand in the place of one, whose variables `declared` they may declare again.
     pub fn add_stmts(
         &mut self,
-        world: &World,
+        world: &Declarations,
         site: (RoutineId, NodeId),
         stmts: &[Stmt],
         declared: &[Variable],
@@ -176,7 +193,7 @@ impl Checked {
         self.instances.retain(|node, _| node.0 < count);
     }
 
-    fn extend(&mut self, world: &World, routine: RoutineId, count: u32, visit: &dyn Fn(&mut Checker)) -> bool {
+    fn extend(&mut self, world: &Declarations, routine: RoutineId, count: u32, visit: &dyn Fn(&mut Checker)) -> bool {
         let first = self.entries.len();
         self.entries.resize(
             count as usize,
@@ -216,7 +233,7 @@ impl Checked {
 }
 
 pub(super) struct Checker<'a, 'p> {
-    pub world: &'a World<'p>,
+    pub world: &'a Declarations<'p>,
     pub signature: &'a Signature<'p>,
     routine: RoutineId,
     pub variables: Variables<'a, 'p>,

@@ -4,6 +4,7 @@
 //! type, because a local wrongly taken for a `nat` would accuse right code.
 
 mod check;
+mod declarations;
 mod expressions;
 mod names;
 mod references;
@@ -15,5 +16,6 @@ mod unify;
 mod world;
 
 pub use check::{Builtin, Checked, Local, Meaning};
+pub use declarations::{Declarations, FieldId, Item, RoutineId, Signature, TypeId, VariantId};
 pub use ty::{Head, ParamId, Substitution, Ty};
-pub use world::{FieldId, Item, RoutineId, Signature, TypeId, VariantId, World};
+pub use world::World;

@@ -1,13 +1,13 @@
 //! Looks names up through modules and imports, and turns written types into [`Ty`].
 
-use super::world::ModuleId;
-use super::{Head, Item, ParamId, RoutineId, Ty, VariantId, World};
+use super::declarations::ModuleId;
+use super::{Declarations, Head, Item, ParamId, RoutineId, Ty, VariantId};
 use crate::dafny::syntax::ast::{Name, Type, TypeDeclKind};
 
 /// Refinement chains are short; the bound only guards against a cycle.
 const MAX_REFINEMENTS: usize = 16;
 
-impl<'p> World<'p> {
+impl<'p> Declarations<'p> {
     pub(super) fn link_modules(&mut self) {
         // An import may name an alias that a later one defines, so all are tried twice.
         for index in (0..self.modules.len()).chain(0..self.modules.len()) {
@@ -46,8 +46,7 @@ impl<'p> World<'p> {
     }
 
     fn variants_named<'a>(&'a self, module: ModuleId, name: &'a str) -> impl Iterator<Item = VariantId> + 'a {
-        let all = self.with_bases(module).flat_map(|id| &self.module(id).variants);
-        all.copied().filter(move |&id| self.variant(id).decl.name.text == name)
+        self.with_bases(module).filter_map(move |id| self.module(id).variants.get(name)).flatten().copied()
     }
 
     fn opened_by(&self, module: ModuleId) -> impl Iterator<Item = ModuleId> + '_ {

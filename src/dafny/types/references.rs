@@ -1,7 +1,7 @@
 //! Resolves names, selections, calls and allocations inside a member.
 
 use super::check::Checker;
-use super::{Builtin, Head, Item, Meaning, ParamId, RoutineId, Substitution, Ty, VariantId, World};
+use super::{Builtin, Declarations, Head, Item, Meaning, ParamId, RoutineId, Substitution, Ty, VariantId};
 use crate::dafny::NodeId;
 use crate::dafny::syntax::ast::*;
 
@@ -224,7 +224,7 @@ impl Checker<'_, '_> {
     }
 }
 
-impl World<'_> {
+impl Declarations<'_> {
     pub fn variant_of(&self, datatype: &Ty, name: &str) -> Option<VariantId> {
         self.declaration(datatype)?.variants.iter().copied().find(|&id| self.variant(id).decl.name.text == name)
     }

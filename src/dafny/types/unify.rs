@@ -1,6 +1,6 @@
 //! Type variables and their unification, blind to subset constraints and to `null`.
 
-use super::{Head, Ty, World};
+use super::{Declarations, Head, Ty};
 
 /// Real types are far smaller. Each `var b := (a, a);` doubles one, so the size needs a bound.
 const MAX_TYPE_SIZE: u32 = 200;
@@ -14,12 +14,12 @@ enum State {
 }
 
 pub(super) struct Variables<'w, 'p> {
-    world: &'w World<'p>,
+    world: &'w Declarations<'p>,
     states: Vec<State>,
 }
 
 impl<'w, 'p> Variables<'w, 'p> {
-    pub fn new(world: &'w World<'p>) -> Self {
+    pub fn new(world: &'w Declarations<'p>) -> Self {
         Variables { world, states: Vec::new() }
     }
 

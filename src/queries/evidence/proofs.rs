@@ -28,7 +28,7 @@ fn findings(db: &dyn Db, root: File, member: MemberId, is_exhaustive: bool) -> R
     // Guesses draw on functions and lemmas that the member does not mention.
     let program = views::token_view(db, root)?;
     let is_bug = runs::summary(db, root, member).as_ref()?.is_bug();
-    let others: Vec<_> = program.members().iter().filter(|_| !is_bug).map(|other| program.run_key(other.id)).collect();
+    let others = (!is_bug).then(|| program.whole_key());
     runs::derived(db, root, member, &(errors, others, is_exhaustive), |suite| {
         let has_gap = !errors.is_empty() && suite.failing().next().is_none();
         let inferred = if has_gap { inferred_invariants(suite) } else { Vec::new() };

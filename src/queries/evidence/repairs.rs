@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::{Kind, RUNS, counterexamples, note_if_broken, runs, unless_broken};
 use crate::dafny::syntax::ast::MemberKind;
-use crate::dafny::{FileId, MemberId, Place};
+use crate::dafny::{FileId, Member, MemberId, Place};
 use crate::datalog::Value;
 use crate::evidence::repairs::trials::{self, Entry, Outcome, Trial};
 use crate::evidence::repairs::{self, Repair, Role, Trait};
@@ -34,25 +34,15 @@ fn peers(db: &dyn Db, root: File, member: MemberId) -> Result<Vec<(MemberId, [u8
         |id: &MemberId| program.member(*id).is_some_and(|member| member.decl.kind == MemberKind::Function);
     let functions: Vec<MemberId> =
         views::reached(db, root, member).as_ref()?.iter().copied().chain([member]).filter(is_function).collect();
-    let mut peers = Vec::new();
-    for other in program
-        .members()
-        .iter()
-        .filter(|other| !functions.is_empty() && other.id != member && other.file == FileId::ROOT && is_testable(other))
-    {
-        if peers.len() < MAX_PEERS
-            && views::reached(db, root, other.id).as_ref()?.iter().chain([&other.id]).any(|id| functions.contains(id))
-        {
-            peers.push((other.id, program.run_key(other.id)));
-        }
-    }
-    Ok(peers)
+    let is_peer = |other: &&Member| other.id != member && other.file == FileId::ROOT && is_testable(other);
+    let peers = program.reaching(&functions).into_iter().filter(is_peer).take(MAX_PEERS);
+    Ok(peers.map(|other| (other.id, program.run_key(other.id))).collect())
 }
 
 /// Changes with every member that the search may call or must not break.
 #[salsa::tracked]
-fn surroundings(db: &dyn Db, root: File) -> Result<Vec<[u8; 32]>, Error> {
-    Ok(views::token_view(db, root)?.callable_keys())
+fn surroundings(db: &dyn Db, root: File) -> Result<[u8; 32], Error> {
+    Ok(views::token_view(db, root)?.callable_key())
 }
 
 /// The statements of the member's counterexamples, the last first, if only Dafny can say anything about it.

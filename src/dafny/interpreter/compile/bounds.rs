@@ -84,7 +84,7 @@ impl Compiler<'_, '_> {
         let passed = own.take(2000).find_map(|(op, _)| match op {
             Op::Within(value, ty) if self.is_local(*value, slot) => Some((**ty).clone()),
             // Through a type parameter it may get any other argument's subset type.
-            Op::Call(call) if self.world.types.iter().any(|info| info.constraint.is_some()) => {
+            Op::Call(call) if self.world.has_constraints => {
                 let mut given = call.args.iter().zip(&self.world.signature(call.routine).params);
                 let is_generic = given.any(|(arg, ty)| {
                     arg.is_some_and(|arg| self.is_local(arg, slot)) && matches!(ty.head, Head::Param(_))

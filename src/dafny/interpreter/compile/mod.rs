@@ -6,6 +6,10 @@ mod ghost;
 mod statements;
 mod updates;
 
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
 use super::code::*;
 use crate::dafny::syntax::ast::{Clause, ClauseKind, Expr, ExprKind, MemberKind, Name, clause_exprs, has_attribute};
 use crate::dafny::types::{Checked, Head, Meaning, RoutineId, Signature, Ty, TypeId, World};
@@ -15,34 +19,70 @@ impl<'p> Code<'p> {
     /// Compiles `roots`, what they call, and the classes whose objects they take.
     pub fn new(world: World<'p>, roots: &[RoutineId], options: Options) -> Code<'p> {
         let routines = world.routines().map(|_| None).collect();
-        let mut pending: Vec<RoutineId> = world.types.iter().filter_map(|info| info.constraint).collect();
-        pending.extend(roots.iter().flat_map(|&root| world.builders_for(root)));
+        let mut pending: Vec<RoutineId> = roots.iter().flat_map(|&root| world.builders_for(root)).collect();
         pending.extend(roots);
-        let mut code = Code { world, options, exprs: Vec::new(), slots_read: Vec::new(), stmts: Vec::new(), routines };
+        let (exprs, slots_read, stmts, compiled, types_met) = Default::default();
+        let mut code = Code { world, options, exprs, slots_read, stmts, routines, compiled, types_met };
         code.add_routines(pending);
         code
     }
 
-    /// Compiles further members, and what they call. No patch may be in place.
+    /// Compiles further members, what they call, and the constraints of their types. No patch may be in place.
     pub fn add_routines(&mut self, mut pending: Vec<RoutineId>) {
-        while let Some(id) = pending.pop() {
+        let (first, mut constraints) = (self.compiled.len(), BTreeSet::new());
+        while let Some(id) = pending.pop().or_else(|| constraints.pop_last()) {
             if self.routine(id).is_none() {
-                self.routines[id.0 as usize] =
-                    Some(Routine { checked: Checked::new(&self.world, id), ..Routine::default() });
+                let checked = Checked::new(&self.world, id);
+                self.routines[id.0 as usize] = Some(Box::new(Routine { checked, ..Routine::default() }));
+                self.compiled.push(id);
+                let first_op = self.exprs.len();
                 self.compile_in(id, |compiler| compiler.member());
                 pending.extend(self.routine(id).iter().flat_map(|routine| &routine.callees));
+                constraints.extend(self.new_constraints(id, first_op));
             }
         }
-        self.find_recursion();
+        self.find_recursion(first);
     }
 
-    fn find_recursion(&mut self) {
-        let has_codatatypes =
-            (0..self.world.types.len() as u32).any(|id| self.world.is_coinductive(&self.world.own_type(TypeId(id))));
-        let reached: Vec<Vec<RoutineId>> = self.world.routines().map(|id| self.reachable(id)).collect();
-        for id in self.world.routines() {
+    /// The constraints of the types whose values a member can meet, and that no earlier member could.
+    fn new_constraints(&mut self, id: RoutineId, first_op: usize) -> Vec<RoutineId> {
+        let Code { world, routines, types_met, exprs, .. } = self;
+        let signature = world.signature(id);
+        let receiver = signature.owner.map(|owner| world.own_type(owner));
+        let mut pending: Vec<&Ty> = routines[id.0 as usize].iter().flat_map(|it| it.checked.types()).collect();
+        pending.extend(signature.params.iter().chain(&signature.results).chain(&receiver));
+        pending.extend(exprs[first_op..].iter().filter_map(|(op, _)| match op {
+            Op::Is(_, ty) | Op::Within(_, ty) | Op::Convert(_, ty) => Some(&**ty),
+            _ => None,
+        }));
+        let (mut declared, mut constraints) = (Vec::new(), Vec::new());
+        loop {
+            while let Some(ty) = pending.pop() {
+                pending.extend(&ty.args);
+                if let Head::Declared { id, .. } = ty.head {
+                    declared.push(id);
+                }
+            }
+            let Some(id) = declared.pop() else { return constraints };
+            if types_met.insert(id) {
+                let info = world.info(id);
+                constraints.extend(info.constraint);
+                declared.extend(&info.implementations);
+                pending.extend(info.base.iter().chain(&info.parents));
+                pending.extend(info.fields.iter().map(|&field| &world.field(field).ty));
+                pending.extend(info.variants.iter().flat_map(|&variant| &world.variant(variant).fields));
+            }
+        }
+    }
+
+    /// Members compiled before the `first` call none of the later ones, so nothing changes for them.
+    fn find_recursion(&mut self, first: usize) {
+        let has_codatatypes = self.world.has_codatatypes;
+        let reach = |&id: &RoutineId| (id, self.reachable(id));
+        let reached: FxHashMap<RoutineId, Vec<RoutineId>> = self.compiled[first..].iter().map(reach).collect();
+        for &id in &self.compiled[first..] {
             let Some(routine) = &mut self.routines[id.0 as usize] else { continue };
-            let calls_back = |callee: &RoutineId| reached[callee.0 as usize].contains(&id);
+            let calls_back = |callee: &RoutineId| reached.get(callee).is_some_and(|reached| reached.contains(&id));
             routine.recursive_with = routine.callees.iter().copied().filter(calls_back).collect();
             let decl = self.world.signature(id).decl;
             let reads_implicitly =
@@ -107,8 +147,7 @@ impl World<'_> {
 
     /// The other types that extend a trait.
     pub fn implementations(&self, id: TypeId) -> impl Iterator<Item = TypeId> + '_ {
-        let all = (0..self.types.len() as u32).map(TypeId);
-        all.filter(move |&other| other != id && !self.info(other).parents.is_empty() && self.extends(other, id))
+        self.info(id).implementations.iter().copied()
     }
 
     /// Whether some values of the type's carrier are not of the type.

@@ -1,0 +1,442 @@
+//! The declarations of a program: modules, types, fields and signatures.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Checked, Head, ParamId, Substitution, Ty};
+use crate::dafny::syntax::ast::{self, Decl, MemberDecl, MemberKind, TypeDecl, TypeDeclKind, has_attribute};
+use crate::dafny::{Member, SourceFile};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ModuleId(pub(super) u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TypeId(pub u32);
+
+/// An index into the program's members.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RoutineId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FieldId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct VariantId(pub u32);
+
+/// What a name can stand for outside a member.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Item {
+    Module(ModuleId),
+    Type(TypeId),
+    Routine(RoutineId),
+    Field(FieldId),
+    Variant(VariantId),
+}
+
+#[derive(Default)]
+pub(super) struct Module<'p> {
+    pub parent: Option<ModuleId>,
+    pub name: &'p str,
+    pub items: FxHashMap<&'p str, Item>,
+    pub variants: FxHashMap<&'p str, Vec<VariantId>>,
+    pub imports: Vec<&'p ast::Import>,
+    pub opened: Vec<ModuleId>,
+    pub refines: Option<&'p [ast::Name]>,
+    pub base: Option<ModuleId>,
+}
+
+pub struct TypeInfo<'p> {
+    pub decl: &'p TypeDecl,
+    pub(super) module: ModuleId,
+    pub params: Vec<ParamId>,
+    /// What a newtype, subset type or synonym stands on.
+    pub base: Option<Ty>,
+    pub constraint: Option<RoutineId>,
+    pub parents: Vec<Ty>,
+    /// In the order of an object's cells, inherited ones included.
+    pub fields: Vec<FieldId>,
+    pub variants: Vec<VariantId>,
+    pub routines: Vec<RoutineId>,
+    /// The other types that extend it.
+    pub implementations: Vec<TypeId>,
+    pub(super) items: FxHashMap<&'p str, Item>,
+}
+
+impl TypeInfo<'_> {
+    pub fn is_reference(&self) -> bool {
+        matches!(self.decl.kind, TypeDeclKind::Class | TypeDeclKind::Trait)
+    }
+
+    pub fn is_newtype(&self) -> bool {
+        matches!(self.decl.kind, TypeDeclKind::Newtype(_))
+    }
+
+    pub fn has_autocontracts(&self) -> bool {
+        has_attribute(&self.decl.attributes, "autocontracts")
+    }
+}
+
+/// A `var` of a class, or a `const` that its constructors set.
+pub struct Field<'p> {
+    pub name: &'p str,
+    pub owner: TypeId,
+    pub ty: Ty,
+    pub ghost: bool,
+    pub mutable: bool,
+    written: Option<&'p ast::Type>,
+}
+
+pub struct Variant<'p> {
+    pub decl: &'p ast::Variant,
+    pub owner: TypeId,
+    pub fields: Vec<Ty>,
+}
+
+pub struct Signature<'p> {
+    pub member: &'p Member,
+    pub decl: &'p MemberDecl,
+    pub(super) module: ModuleId,
+    pub owner: Option<TypeId>,
+    pub type_params: Vec<ParamId>,
+    pub params: Vec<Ty>,
+    pub results: Vec<Ty>,
+}
+
+impl Signature<'_> {
+    pub fn has_receiver(&self) -> bool {
+        self.owner.is_some() && !self.decl.modifiers.is_static
+    }
+}
+
+pub struct Declarations<'p> {
+    members: &'p [Member],
+    pub(super) modules: Vec<Module<'p>>,
+    pub types: Vec<TypeInfo<'p>>,
+    pub signatures: Vec<Signature<'p>>,
+    fields: Vec<Field<'p>>,
+    variants: Vec<Variant<'p>>,
+    pub(super) param_names: Vec<&'p str>,
+    pub has_codatatypes: bool,
+    pub has_constraints: bool,
+}
+
+impl<'p> Declarations<'p> {
+    pub(in crate::dafny) fn new(files: &'p [Arc<SourceFile>], members: &'p [Member]) -> Declarations<'p> {
+        let (types, signatures, fields, variants, param_names, has_codatatypes, has_constraints) = Default::default();
+        let modules = vec![Module::default()];
+        let mut world = Declarations {
+            members,
+            modules,
+            types,
+            signatures,
+            fields,
+            variants,
+            param_names,
+            has_codatatypes,
+            has_constraints,
+        };
+        for file in files {
+            world.declare(&file.tree.decls, ModuleId(0), None);
+        }
+        world.link_modules();
+        world.resolve_types();
+        world.resolve_signatures();
+        world
+    }
+
+    pub fn signature(&self, id: RoutineId) -> &Signature<'p> {
+        &self.signatures[id.0 as usize]
+    }
+
+    pub fn info(&self, id: TypeId) -> &TypeInfo<'p> {
+        &self.types[id.0 as usize]
+    }
+
+    pub fn field(&self, id: FieldId) -> &Field<'p> {
+        &self.fields[id.0 as usize]
+    }
+
+    pub fn variant(&self, id: VariantId) -> &Variant<'p> {
+        &self.variants[id.0 as usize]
+    }
+
+    pub fn routines(&self) -> impl Iterator<Item = RoutineId> + use<> {
+        (0..self.signatures.len() as u32).map(RoutineId)
+    }
+
+    /// Whether the member inherits clauses or code from a module that its own refines.
+    pub fn is_refining(&self, id: RoutineId) -> bool {
+        let signature = self.signature(id);
+        let module = self.module(signature.module);
+        let outermost = signature.owner.map_or(&signature.decl.name, |owner| &self.info(owner).decl.name);
+        match module.base {
+            Some(base) => self.exported(base, &outermost.text).is_some(),
+            None => module.refines.is_some(),
+        }
+    }
+
+    pub(super) fn module(&self, id: ModuleId) -> &Module<'p> {
+        &self.modules[id.0 as usize]
+    }
+
+    /// The type of `this` inside the declaration.
+    pub fn own_type(&self, id: TypeId) -> Ty {
+        let params = self.info(id).params.iter().map(|&param| Ty::plain(Head::Param(param)));
+        Ty { head: Head::Declared { id, nullable: false }, args: params.collect() }
+    }
+
+    pub fn declaration(&self, ty: &Ty) -> Option<&TypeInfo<'p>> {
+        if let Head::Declared { id, .. } = ty.head { Some(self.info(id)) } else { None }
+    }
+
+    /// What the type's arguments put in the place of its declaration's parameters.
+    pub fn arguments_of(&self, ty: &Ty) -> Substitution {
+        self.declaration(ty).iter().flat_map(|info| info.params.iter().copied().zip(ty.args.iter().cloned())).collect()
+    }
+
+    /// One step down from a newtype, subset type or synonym.
+    pub fn base_of(&self, ty: &Ty) -> Option<Ty> {
+        Some(self.declaration(ty)?.base.as_ref()?.substitute(&self.arguments_of(ty)))
+    }
+
+    /// The type without its outermost subset constraints; a newtype stays.
+    pub fn widen(&self, ty: &Ty) -> Ty {
+        match self.declaration(ty) {
+            Some(info) if !info.is_newtype() => self.base_of(ty).map_or_else(|| ty.clone(), |base| self.widen(&base)),
+            None if ty.head == Head::Nat => Ty::INT,
+            _ => ty.clone(),
+        }
+    }
+
+    /// The built-in type, class or datatype that holds the type's values.
+    pub fn carrier(&self, ty: &Ty) -> Ty {
+        self.base_of(ty).map_or_else(|| self.widen(ty), |base| self.carrier(&base))
+    }
+
+    pub fn is_reference(&self, ty: &Ty) -> bool {
+        matches!(ty.head, Head::Array { .. } | Head::Object { .. })
+            || self.declaration(ty).is_some_and(TypeInfo::is_reference)
+    }
+
+    /// The type itself, then the traits that it extends, transitively.
+    pub fn lineage(&self, ty: &Ty) -> Vec<Ty> {
+        let mut all = vec![ty.clone()];
+        let mut next = 0;
+        while let Some(current) = all.get(next).cloned() {
+            for parent in self.declaration(&current).iter().flat_map(|info| &info.parents) {
+                if all.iter().all(|known| known.head != parent.head) {
+                    all.push(parent.substitute(&self.arguments_of(&current)));
+                }
+            }
+            next += 1;
+        }
+        all
+    }
+
+    pub fn extends(&self, class: TypeId, ancestor: TypeId) -> bool {
+        let is_ancestor = |ty: &Ty| matches!(ty.head, Head::Declared { id, .. } if id == ancestor);
+        class == ancestor || self.lineage(&self.own_type(class)).iter().any(is_ancestor)
+    }
+
+    /// A field or member of the type, with the arguments of the type that declares it.
+    pub fn find_in_type(&self, ty: &Ty, name: &str) -> Option<(Item, Substitution)> {
+        let find = |ty: &Ty| Some((*self.declaration(ty)?.items.get(name)?, self.arguments_of(ty)));
+        find(ty).or_else(|| self.lineage(ty).iter().find_map(find))
+    }
+
+    fn declare(&mut self, decls: &'p [Decl], module: ModuleId, owner: Option<TypeId>) {
+        for decl in decls {
+            match decl {
+                Decl::Module(inner) => {
+                    let id = inner.path.iter().fold(module, |parent, name| self.submodule(parent, &name.text));
+                    self.modules[id.0 as usize].refines = inner.refines.as_deref();
+                    self.declare(&inner.decls, id, None);
+                }
+                Decl::Import(import) => self.modules[module.0 as usize].imports.push(import),
+                Decl::Type(decl) => self.declare_type(decl, module),
+                Decl::Field(field) => {
+                    let Some(owner) = owner else { continue };
+                    let (name, written) = (field.name.text.as_str(), field.ty.as_ref());
+                    self.declare_field(Field {
+                        name,
+                        owner,
+                        ty: Ty::UNKNOWN,
+                        ghost: field.ghost,
+                        mutable: true,
+                        written,
+                    });
+                }
+                Decl::Member(decl) => self.declare_member(decl, module, owner),
+            }
+        }
+    }
+
+    fn submodule(&mut self, parent: ModuleId, name: &'p str) -> ModuleId {
+        if let Some(&Item::Module(id)) = self.module(parent).items.get(name) {
+            return id;
+        }
+        let id = ModuleId(self.modules.len() as u32);
+        self.modules.push(Module { parent: Some(parent), name, ..Module::default() });
+        self.modules[parent.0 as usize].items.insert(name, Item::Module(id));
+        id
+    }
+
+    fn declare_type(&mut self, decl: &'p TypeDecl, module: ModuleId) {
+        let id = TypeId(self.types.len() as u32);
+        let params = self.new_params(decl.type_params.iter().map(|name| name.text.as_str()));
+        let constraint = decl.constraint.as_ref().map(|_| self.new_signature(module, None, params.clone()));
+        let (parents, fields, mut variants, routines, items): (_, _, Vec<_>, _, _) = Default::default();
+        self.has_constraints |= constraint.is_some();
+        if let TypeDeclKind::Datatype { variants: declared, coinductive } = &decl.kind {
+            self.has_codatatypes |= coinductive;
+            for decl in declared {
+                let variant = VariantId(self.variants.len() as u32);
+                variants.push(variant);
+                self.modules[module.0 as usize].variants.entry(&decl.name.text).or_default().push(variant);
+                self.variants.push(Variant { decl, owner: id, fields: Vec::new() });
+            }
+        }
+        self.modules[module.0 as usize].items.insert(&decl.name.text, Item::Type(id));
+        let base = None;
+        self.types.push(TypeInfo {
+            decl,
+            module,
+            params,
+            base,
+            constraint,
+            parents,
+            fields,
+            variants,
+            routines,
+            implementations: Vec::new(),
+            items,
+        });
+        self.declare(&decl.decls, module, Some(id));
+    }
+
+    fn declare_field(&mut self, field: Field<'p>) {
+        let (id, info) = (FieldId(self.fields.len() as u32), &mut self.types[field.owner.0 as usize]);
+        info.items.insert(field.name, Item::Field(id));
+        info.fields.push(id);
+        self.fields.push(field);
+    }
+
+    fn declare_member(&mut self, decl: &'p MemberDecl, module: ModuleId, owner: Option<TypeId>) {
+        // Dafny supplies type parameters to a member that leaves out type arguments, as in `s: seq`.
+        let params = match decl.type_params.as_slice() {
+            [] => self.new_params(["_T0", "_T1"].into_iter()),
+            names => self.new_params(names.iter().map(|name| name.text.as_str())),
+        };
+        let id = self.new_signature(module, owner, params);
+        let name = decl.name.text.as_str();
+        let Some(owner) = owner else {
+            self.modules[module.0 as usize].items.insert(name, Item::Routine(id));
+            return;
+        };
+        let set_by_constructor = decl.kind == MemberKind::Const && decl.body.is_none() && !decl.modifiers.is_static;
+        if set_by_constructor && self.info(owner).is_reference() {
+            let (written, ghost) = (decl.results.first().and_then(|result| result.ty.as_ref()), decl.modifiers.ghost);
+            self.declare_field(Field { name, owner, ty: Ty::UNKNOWN, ghost, mutable: false, written });
+        } else {
+            self.types[owner.0 as usize].items.insert(name, Item::Routine(id));
+            self.types[owner.0 as usize].routines.push(id);
+        }
+    }
+
+    fn new_params(&mut self, names: impl Iterator<Item = &'p str>) -> Vec<ParamId> {
+        let first = self.param_names.len() as u32;
+        self.param_names.extend(names);
+        (first..self.param_names.len() as u32).map(ParamId).collect()
+    }
+
+    /// Declarations are met in the order of the program's members.
+    fn new_signature(&mut self, module: ModuleId, owner: Option<TypeId>, type_params: Vec<ParamId>) -> RoutineId {
+        let member = &self.members[self.signatures.len()];
+        let (params, results) = Default::default();
+        self.signatures.push(Signature { member, decl: &member.decl, module, owner, type_params, params, results });
+        RoutineId(self.signatures.len() as u32 - 1)
+    }
+
+    fn resolve_types(&mut self) {
+        for index in 0..self.types.len() {
+            let info = &self.types[index];
+            let resolve = |ty| self.declared_type(ty, info.module, &info.params);
+            let parents = info.decl.extends.iter().map(|ty| resolve(Some(ty))).collect();
+            let base = match &info.decl.kind {
+                TypeDeclKind::Newtype(None) | TypeDeclKind::Synonym(None) => Some(Ty::INT),
+                TypeDeclKind::Newtype(base) | TypeDeclKind::Synonym(base) => Some(resolve(base.as_ref())),
+                _ => None,
+            };
+            // Dafny rejects a type defined by itself; here it must not send a later walk in circles.
+            let base = base.map(|base| if self.leads_to(&base, TypeId(index as u32)) { Ty::UNKNOWN } else { base });
+            (self.types[index].parents, self.types[index].base) = (parents, base);
+        }
+        for index in 0..self.fields.len() {
+            let info = self.info(self.fields[index].owner);
+            self.fields[index].ty = self.declared_type(self.fields[index].written, info.module, &info.params);
+        }
+        for index in 0..self.variants.len() {
+            let (decl, info) = (self.variants[index].decl, self.info(self.variants[index].owner));
+            let fields =
+                decl.fields.iter().map(|field| self.declared_type(field.ty.as_ref(), info.module, &info.params));
+            self.variants[index].fields = fields.collect();
+        }
+        for id in (0..self.types.len() as u32).map(TypeId) {
+            for ancestor in self.lineage(&self.own_type(id)).iter().skip(1) {
+                let Head::Declared { id: ancestor, .. } = ancestor.head else { continue };
+                self.types[ancestor.0 as usize].implementations.push(id);
+                let inherited = self.info(ancestor).fields.clone();
+                let fields = &mut self.types[id.0 as usize].fields;
+                fields.extend(inherited);
+                fields.sort_unstable();
+                fields.dedup();
+            }
+        }
+    }
+
+    fn leads_to(&self, ty: &Ty, target: TypeId) -> bool {
+        ty.mentions(&|head| match head {
+            Head::Declared { id, .. } => id == target || self.info(id).base.iter().any(|b| self.leads_to(b, target)),
+            _ => false,
+        })
+    }
+
+    fn resolve_signatures(&mut self) {
+        for id in self.routines() {
+            let (signature, visible) = (self.signature(id), self.visible_params(id));
+            let resolve = |variables: &[ast::Variable]| -> Vec<Ty> {
+                variables
+                    .iter()
+                    .map(|variable| self.declared_type(variable.ty.as_ref(), signature.module, &visible))
+                    .collect()
+            };
+            let (mut params, results) = (resolve(&signature.decl.params), resolve(&signature.decl.results));
+            if signature.decl.kind == MemberKind::Constraint && signature.decl.params[0].ty.is_none() {
+                params = vec![Ty::INT];
+            }
+            (self.signatures[id.0 as usize].params, self.signatures[id.0 as usize].results) = (params, results);
+        }
+        // A constant without a written type has that of its value, which may name a later constant.
+        for id in self.routines().chain(self.routines()) {
+            let signature = self.signature(id);
+            if let (MemberKind::Const, Some(value)) = (signature.decl.kind, signature.decl.expr())
+                && signature.results[0].mentions(&|head| head == Head::Unknown)
+            {
+                self.signatures[id.0 as usize].results[0] = Checked::new(self, id).ty(value.id).clone();
+            }
+        }
+    }
+
+    /// The member's type parameters, then its owner's.
+    pub(super) fn visible_params(&self, id: RoutineId) -> Vec<ParamId> {
+        let signature = self.signature(id);
+        let outer = signature.owner.iter().flat_map(|&owner| &self.info(owner).params);
+        signature.type_params.iter().chain(outer).copied().collect()
+    }
+
+    fn declared_type(&self, ty: Option<&ast::Type>, module: ModuleId, params: &[ParamId]) -> Ty {
+        let mut omitted = |index: usize| params.get(index).map_or(Ty::UNKNOWN, |&param| Ty::plain(Head::Param(param)));
+        ty.map_or(Ty::UNKNOWN, |ty| self.resolve_type(ty, module, params, &mut omitted))
+    }
+}
