@@ -1,8 +1,11 @@
 //! The front ends. Each turns its user's request into calls of `queries::Analysis` and renders the answer.
 
+mod cancellation;
 pub mod command_line;
 pub mod evaluation;
+mod fixing;
 mod live;
 mod lsp;
+mod mcp;
 pub mod options;
 pub mod render;

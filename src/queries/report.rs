@@ -5,14 +5,17 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 /// The version of the JSON format. Fields may be added without changing it.
 pub const SCHEMA: u32 = 1;
 
 /// What fails in a file, where the fault probably is, and what would fix it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Report {
+    /// The version of the JSON format.
+    #[schemars(extend("const" = SCHEMA))]
     pub schema: u32,
     pub verdict: Verdict,
     /// The analysed file, as the user named it.
@@ -31,7 +34,7 @@ pub struct Report {
     pub sources: BTreeMap<String, Source>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     /// Dafny accepts the file.
@@ -43,9 +46,9 @@ pub enum Verdict {
 }
 
 /// One member that Dafny rejects or that a run breaks.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Failure {
-    /// Counts from 1, in the order of `Report::failures`.
+    /// Counts from 1, in the order of the report's failures.
     pub id: u32,
     pub member: String,
     /// The member's name in its declaration.
@@ -59,13 +62,13 @@ pub struct Failure {
     pub detail: Option<String>,
     pub runs: Runs,
     pub obligations: Vec<Obligation>,
-    /// The arguments of a failing run as Dafny expressions, or `None` when no run failed.
+    /// The arguments of a failing run as Dafny expressions, if a run failed.
     pub input: Option<Bindings>,
     /// The nondeterministic values that the failing run took, in order.
     pub choices: Vec<Choice>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Diagnosis {
     /// A run within the preconditions broke a contract, a test's assertion or a run-time check.
@@ -80,14 +83,14 @@ pub enum Diagnosis {
     Unknown,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Runs {
     pub passed: u64,
     pub failed: u64,
 }
 
 /// Something that had to hold, and was broken or not proved.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Obligation {
     /// Such as `postcondition` or `bounds`.
     pub kind: String,
@@ -101,7 +104,7 @@ pub struct Obligation {
 }
 
 /// A value that a run picked at `*`, `:|` or a guarded alternative.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Choice {
     #[serde(flatten)]
     pub location: Location,
@@ -110,7 +113,7 @@ pub struct Choice {
 }
 
 /// A line of the ranking.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Suspect {
     /// The most suspicious node on the line.
     #[serde(flatten)]
@@ -126,7 +129,7 @@ pub struct Suspect {
     pub fixes: Vec<Fix>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Fix {
     pub kind: FixKind,
     pub status: FixStatus,
@@ -139,7 +142,7 @@ pub struct Fix {
     pub warnings: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum FixKind {
     Code,
@@ -147,7 +150,7 @@ pub enum FixKind {
     Contract,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum FixStatus {
     /// It passes faultline's own runs.
@@ -157,7 +160,7 @@ pub enum FixStatus {
 }
 
 /// Replaces the bytes `start..end` of a file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Edit {
     pub file: String,
     pub start: u32,
@@ -166,16 +169,16 @@ pub struct Edit {
 }
 
 /// A member that the interpreter could not run.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct NotRun {
     pub member: String,
     pub reason: String,
 }
 
 /// The bytes `start..end` of a file, which begin on `line`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Location {
-    /// A key of `Report::sources`.
+    /// The analysed file, or one that it includes.
     pub file: String,
     /// Counts from 1.
     pub line: u32,
@@ -190,8 +193,8 @@ pub struct Source {
 }
 
 /// Names with their values as Dafny expressions. A JSON object, in this order.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Bindings(pub Vec<(String, String)>);
+#[derive(Clone, Debug, Default, PartialEq, Eq, JsonSchema)]
+pub struct Bindings(#[schemars(with = "BTreeMap<String, String>")] pub Vec<(String, String)>);
 
 impl Serialize for Bindings {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -1,9 +1,12 @@
 //! The program as a user runs it, on recorded runs of Dafny and on a mock.
 
+mod agents;
 #[cfg(unix)]
 mod bad_input;
 mod batches;
+mod formats;
 mod inspection;
+mod installation;
 mod locate;
 mod native;
 

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::setup::Setup;
 use super::{Outcome, print};
-use crate::front::options::{AnalysisArgs, TechniqueArgs};
 use crate::front::render::snippet::harmless;
-use crate::queries::{Analysis, Explained};
+use crate::queries::Explained;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -13,16 +13,14 @@ pub struct Args {
     #[arg(value_name = "FILE:LINE", value_parser = file_and_line)]
     place: (PathBuf, u32),
     #[command(flatten)]
-    technique: TechniqueArgs,
-    #[command(flatten)]
-    analysis: AnalysisArgs,
+    setup: Setup,
 }
 
 impl Args {
     pub fn run(self) -> Outcome {
         let (path, line) = &self.place;
-        let technique = self.technique.load(&self.analysis)?;
-        let explanation = Analysis::new(self.analysis.options()).explain(path, *line, &technique)?;
+        let (analysis, technique) = self.setup.open()?;
+        let explanation = analysis.explain(path, *line, &technique)?;
         let (place, name) = (format!("{}:{line}", path.display()), technique.name());
         let lines: Vec<String> = explanation.ranked_lines.iter().map(u32::to_string).collect();
         let text = match explanation.found {

@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
+use super::setup::Setup;
 use super::{Outcome, print_plain};
-use crate::front::options::{AnalysisArgs, TechniqueArgs};
-use crate::queries::Analysis;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,17 +14,15 @@ pub struct Args {
     #[arg(value_name = "RELATION")]
     relations: Vec<String>,
     #[command(flatten)]
-    technique: TechniqueArgs,
-    #[command(flatten)]
-    analysis: AnalysisArgs,
+    setup: Setup,
 }
 
 impl Args {
     /// Each row begins with its relation's name, and a row that begins with `#` names the columns.
     pub fn run(self) -> Outcome {
-        let technique = self.technique.load(&self.analysis)?;
+        let (analysis, technique) = self.setup.open()?;
         let mut text = String::new();
-        for table in Analysis::new(self.analysis.options()).facts(&self.path, &technique, &self.relations)? {
+        for table in analysis.facts(&self.path, &technique, &self.relations)? {
             push_row(&mut text, &format!("#{}", table.name), &table.columns);
             table.rows.iter().for_each(|row| push_row(&mut text, &table.name, row));
         }

@@ -5,9 +5,9 @@ use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use super::{Outcome, batch, fail, note, print, print_plain};
+use super::{Outcome, batch, fail, note, print, print_data};
 use crate::front::options::{AnalysisArgs, TechniqueArgs};
-use crate::front::render::{json, text};
+use crate::front::render::{Batch, Problem, html, json, sarif, text, wording};
 use crate::queries::report::Verdict;
 use crate::queries::{self, Analysis, Report};
 
@@ -33,8 +33,14 @@ pub struct Args {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {
+    /// For a terminal
     Text,
+    /// One object on a line for each file; `faultline schema` describes it
     Json,
+    /// One SARIF 2.1.0 log, for code scanning
+    Sarif,
+    /// One self-contained page
+    Html,
 }
 
 const DEFAULT_TOP: usize = 5;
@@ -56,7 +62,7 @@ impl Args {
         let analysis = Analysis::new(self.analysis.options());
         let is_batch = self.paths.len() > 1 || self.paths.iter().any(|path| path.is_dir());
         let files = batch::find_files(&self.paths);
-        let mut tally = Tally::default();
+        let (mut tally, mut kept) = (Tally::default(), Batch::default());
         let locate = |file: &batch::Found| match &file.problem {
             Some(problem) => Err(queries::Error::Input(problem.clone())),
             None => analysis.fresh().locate(&file.path, &technique),
@@ -65,20 +71,24 @@ impl Args {
             let is_first = tally.reports() == 0;
             tally.add(&result);
             let shown = match result {
-                Ok(report) => self.show(report, is_batch, is_first),
-                Err(error) => self.show_error(&file.path, &error, is_batch),
+                Ok(report) => self.show(report, is_batch, is_first, &mut kept),
+                Err(error) => self.show_error(&file.path, &error, is_batch, &mut kept),
             };
             shown.map_or_else(ControlFlow::Break, ControlFlow::Continue)
         });
-        match ending {
-            ControlFlow::Break(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(error.into()),
-            ControlFlow::Continue(()) if is_batch => note(&tally.summary()),
+        match ending.break_value().map_or_else(|| self.show_kept(&kept), Err) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(error.into()),
+            Ok(()) if is_batch => note(&tally.summary()),
             _ => {}
         }
         Ok(tally.code)
     }
 
-    fn show(&self, mut report: Report, is_batch: bool, is_first: bool) -> io::Result<()> {
+    /// Prints a report, or keeps it for a format that makes one document of all.
+    fn show(&self, mut report: Report, is_batch: bool, is_first: bool, kept: &mut Batch) -> io::Result<()> {
+        if self.format != Format::Text {
+            report.ranking.truncate(self.top.unwrap_or(usize::MAX));
+        }
         match self.format {
             Format::Text => print(|out| {
                 if !is_first {
@@ -86,29 +96,47 @@ impl Args {
                 }
                 text::write(out, &report, self.top.unwrap_or(DEFAULT_TOP))
             })?,
-            Format::Json => {
-                report.ranking.truncate(self.top.unwrap_or(usize::MAX));
-                let mut data = Vec::new();
-                json::write(&mut data, &report)?;
-                print_plain(&data)?;
-            }
+            Format::Json => print_data(|out| json::write(out, &report))?,
+            Format::Sarif | Format::Html => {}
         }
         for text in &report.notes {
             note(&if is_batch { format!("{}: {text}", report.file) } else { text.clone() });
         }
+        if matches!(self.format, Format::Sarif | Format::Html) {
+            // Only failures quote the source, and a large batch should not hold all of it.
+            if report.failures.is_empty() {
+                report.sources.retain(|name, _| *name == report.file);
+            }
+            kept.reports.push(report);
+        }
         Ok(())
     }
 
-    fn show_error(&self, path: &Path, error: &queries::Error, is_batch: bool) -> io::Result<()> {
+    fn show_error(&self, path: &Path, error: &queries::Error, is_batch: bool, kept: &mut Batch) -> io::Result<()> {
         let (file, message) = (path.display().to_string(), error.to_string());
         let named = if message.contains(&file) { message.clone() } else { format!("{file}: {message}") };
         fail(&named, error.exit_code());
-        if is_batch && self.format == Format::Json {
-            let mut data = Vec::new();
-            json::write_error(&mut data, &file, &message)?;
-            print_plain(&data)?;
+        let problem = Problem { file, error: message };
+        match self.format {
+            Format::Json if is_batch => print_data(|out| json::write_problem(out, &problem))?,
+            Format::Sarif | Format::Html => kept.problems.push(problem),
+            Format::Text | Format::Json => {}
         }
         Ok(())
+    }
+
+    fn show_kept(&self, kept: &Batch) -> io::Result<()> {
+        match self.format {
+            Format::Sarif => print_data(|out| sarif::write(out, kept)),
+            Format::Html => print_data(|out| html::write(out, kept)),
+            Format::Text | Format::Json => Ok(()),
+        }
+    }
+
+    /// The one path, if it is not there and so may be a mistyped subcommand.
+    pub fn lone_missing_path(&self) -> Option<&str> {
+        let [path] = &self.paths[..] else { return None };
+        path.to_str().filter(|_| path.extension().is_none() && !path.exists())
     }
 }
 
@@ -136,6 +164,6 @@ impl Tally {
             (self.errors, "not analysed"),
         ];
         let parts: Vec<_> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, label)| format!("{n} {label}")).collect();
-        format!("{}: {}", text::count(self.reports() + self.errors, "file"), parts.join(", "))
+        format!("{}: {}", wording::count(self.reports() + self.errors, "file"), parts.join(", "))
     }
 }

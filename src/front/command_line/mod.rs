@@ -3,12 +3,14 @@
 
 mod batch;
 mod cache;
+mod doctor;
 mod explain;
 mod facts;
 mod fix;
 mod locate;
 mod lsp;
 mod rules;
+mod setup;
 mod tests;
 mod watch;
 
@@ -16,21 +18,33 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::front::evaluation::{self, BenchArgs, MutateArgs};
+use crate::front::mcp;
 use crate::front::options::AnalysisArgs;
+use crate::front::render::json;
 use crate::front::render::snippet::harmless;
 use crate::queries;
 
 const EXAMPLES: &str = "\
 Examples:
   faultline sort.dfy                       rank the lines of a program that fails
+  faultline fix sort.dfy --write           apply a fix that Dafny accepts
   faultline src --format json              a whole tree, one JSON object for each file
+  faultline src --format html > out.html   one page, with the source shaded by suspicion
   faultline sort.dfy --rules mine.dl       rank by rules of your own
   faultline sort.dfy -- --cores 2          pass options to Dafny
+  faultline doctor                         see which tools are installed
 
 Exit codes: 0 no failure found, 1 something fails, 2 bad usage or input, 3 a needed tool is missing or broke";
+
+const COMPLETION_EXAMPLES: &str = "\
+Examples:
+  bash, in ~/.bashrc         eval \"$(faultline completions bash)\"
+  zsh, after compinit        source <(faultline completions zsh)
+  fish, in config.fish       faultline completions fish | source
+  PowerShell, in $PROFILE    faultline completions powershell | Out-String | Invoke-Expression";
 
 /// Finds the guilty line when a Dafny program does not verify
 #[derive(Parser)]
@@ -55,6 +69,9 @@ enum Command {
     Watch(watch::Args),
     /// Serve an editor over the Language Server Protocol
     Lsp(lsp::Args),
+    /// Serve a coding agent over the Model Context Protocol
+    #[command(after_help = "It speaks on standard input and output, and has the tools locate, failing_input and fix.")]
+    Mcp(setup::Setup),
     /// Show how the rules derive a line's rank
     Explain(explain::Args),
     /// Print the relations that the rules see and derive, as tab-separated values
@@ -77,6 +94,16 @@ enum Command {
     },
     /// Show the size of the cache, or prune it
     Cache(cache::Args),
+    /// Check the tools that faultline can use, and say how to get the missing ones
+    Doctor(doctor::Args),
+    /// Print the JSON Schema of `--format json`
+    Schema,
+    /// Print a script that completes faultline's arguments in a shell
+    #[command(after_help = COMPLETION_EXAMPLES)]
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
 }
 
 /// Why a subcommand stopped early.
@@ -88,6 +115,8 @@ enum Error {
     Evaluation(#[from] evaluation::Error),
     #[error(transparent)]
     Server(#[from] crate::front::lsp::Error),
+    #[error(transparent)]
+    Agent(#[from] mcp::Error),
     #[error("{0}")]
     Usage(String),
     #[error("cannot write the output: {0}")]
@@ -100,25 +129,57 @@ type Outcome = Result<u8, Error>;
 /// Runs the process's own command line.
 pub fn run() -> ExitCode {
     let line = CommandLine::parse();
+    if let Some(hint) = line.locate.lone_missing_path().and_then(mistyped_subcommand) {
+        return ExitCode::from(fail(&hint, 2));
+    }
     let outcome = match line.command.unwrap_or(Command::Locate(line.locate)) {
         Command::Locate(args) => args.run(),
         Command::Fix(args) => args.run(),
         Command::Tests(args) => args.run(),
         Command::Watch(args) => args.run(),
         Command::Lsp(args) => args.run(),
+        Command::Mcp(setup) => serve_agent(&setup),
         Command::Explain(args) => args.run(),
         Command::Facts(args) => args.run(),
         Command::Rules(args) => args.run(),
         Command::Bench { args, analysis } => args.run(&analysis.options()).map(|()| 0).map_err(Error::from),
         Command::Mutate { args, analysis } => args.run(&analysis.options()).map(|()| 0).map_err(Error::from),
         Command::Cache(args) => args.run(),
+        Command::Doctor(args) => args.run(),
+        Command::Schema => print_data(json::write_schema).map(|()| 0).map_err(Error::from),
+        Command::Completions { shell } => print_completions(shell),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| match &error {
         Error::Output(cause) if cause.kind() == io::ErrorKind::BrokenPipe => 0,
         Error::Analysis(cause) => fail(cause, cause.exit_code()),
         Error::Evaluation(cause) => fail(cause, cause.exit_code()),
-        Error::Server(_) | Error::Usage(_) | Error::Output(_) => fail(&error, 2),
+        Error::Server(_) | Error::Agent(_) | Error::Usage(_) | Error::Output(_) => fail(&error, 2),
     }))
+}
+
+/// Any other first word is taken for a path, so clap cannot suggest a subcommand itself.
+fn mistyped_subcommand(word: &str) -> Option<String> {
+    let line = CommandLine::command();
+    let distances = line.get_subcommands().map(|it| (strsim::damerau_levenshtein(word, it.get_name()), it.get_name()));
+    let (distance, name) = distances.min().filter(|&(distance, name)| distance <= name.len().div_ceil(4))?;
+    Some(match distance {
+        0 => format!("there is no file `{word}`; to use the subcommand, put it before the options"),
+        _ => format!("there is no file or subcommand `{word}`; did you mean `faultline {name}`?"),
+    })
+}
+
+fn serve_agent(setup: &setup::Setup) -> Outcome {
+    let (options, technique) = setup.load()?;
+    mcp::serve(options, technique)?;
+    Ok(0)
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Outcome {
+    print_data(|out| {
+        clap_complete::generate(shell, &mut CommandLine::command(), "faultline", out);
+        Ok(())
+    })?;
+    Ok(0)
 }
 
 /// Prints an error and gives `code` back.
@@ -149,6 +210,13 @@ fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()>
     out.flush()
 }
 
+/// Builds some data in memory and prints it byte for byte.
+fn print_data(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut data = Vec::new();
+    write(&mut data)?;
+    print_plain(&data)
+}
+
 /// Prints data byte for byte.
 fn print_plain(data: &[u8]) -> io::Result<()> {
     let mut out = io::stdout().lock();
@@ -158,5 +226,5 @@ fn print_plain(data: &[u8]) -> io::Result<()> {
 
 #[test]
 fn the_arguments_are_consistent() {
-    <CommandLine as clap::CommandFactory>::command().debug_assert();
+    CommandLine::command().debug_assert();
 }

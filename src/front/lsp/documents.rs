@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use gen_lsp_types::{Position, Range, Uri};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::percent_decode_str;
 
 use crate::dafny::source::{BYTE_ORDER_MARK, Lines};
+use crate::front::render::uri;
 use crate::queries::Report;
 use crate::queries::report::Location;
-
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 pub struct Document {
     pub uri: Uri,
@@ -123,10 +122,5 @@ pub fn path_of(uri: &Uri) -> PathBuf {
 }
 
 pub fn uri_of(path: &Path) -> Uri {
-    let mut path = path.to_string_lossy().into_owned();
-    if cfg!(windows) {
-        path = path.replace(r"\\?\UNC\", "//").replace(r"\\?\", "/").replace('\\', "/");
-    }
-    let authority = if path.starts_with("//") { "" } else { "//" };
-    Uri(format!("file:{authority}{}", utf8_percent_encode(&path, ESCAPED)))
+    Uri(uri::absolute(path))
 }

@@ -1,7 +1,5 @@
 //! A report's failures and suspects, as diagnostics and hovers.
 
-use std::collections::BTreeMap;
-
 use gen_lsp_types::{
     Code, Contents, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Hover, MarkupContent, MarkupKind,
     Message, Range,
@@ -9,8 +7,7 @@ use gen_lsp_types::{
 
 use super::documents::View;
 use crate::front::render::snippet::harmless;
-use crate::front::render::text;
-use crate::queries::Report;
+use crate::front::render::wording::{account, diagnosis, suspects};
 use crate::queries::report::{Diagnosis, Failure, Suspect};
 
 /// One for each failure, and one for each of its first `top` suspects. Those in included files are linked from it.
@@ -27,13 +24,12 @@ pub fn diagnostics(view: &View, top: usize) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
     for failure in &view.report.failures {
         let link = |at, message| Some(DiagnosticRelatedInformation { location: view.locate(at)?, message });
-        let described = || suspects(view.report, failure, top).map(|(n, it)| (n, it, accusation(failure, n, it)));
+        let described = || suspects(view.report, failure).take(top).map(|(n, it)| (n, it, accusation(failure, n, it)));
         let links = described().filter_map(|(_, suspect, text)| link(&suspect.location, text)).collect();
         let severity =
             if failure.diagnosis == Diagnosis::Bug { DiagnosticSeverity::Error } else { DiagnosticSeverity::Warning };
-        let account = account(view.report, failure);
-        let (code, message) = account.split_once(": ").unwrap_or(("failure", &account));
-        diagnostics.push(diagnostic(anchor(view, failure), severity, code, message.to_owned(), links));
+        let (code, message) = (diagnosis(failure.diagnosis), account(view.report, failure));
+        diagnostics.push(diagnostic(anchor(view, failure), severity, code, message.clone(), links));
         for (rank, suspect, text) in described() {
             let severity = if rank == 1 { DiagnosticSeverity::Warning } else { DiagnosticSeverity::Information };
             let at = failure.obligations.first().map_or(&failure.location, |obligation| &obligation.location);
@@ -50,10 +46,10 @@ pub fn hover(view: &View, line: u32, top: usize, as_markdown: bool) -> Option<Ho
     let is_here = |at| view.range(at).is_some_and(|range| range.start.line == line);
     let mut parts = Vec::new();
     for failure in &view.report.failures {
-        let suspect = suspects(view.report, failure, top).find(|(_, suspect)| is_here(&suspect.location));
+        let suspect = suspects(view.report, failure).take(top).find(|(_, suspect)| is_here(&suspect.location));
         if suspect.is_some() || is_here(&failure.location) || failure.obligations.iter().any(|it| is_here(&it.location))
         {
-            parts.push(account(view.report, failure));
+            parts.push(format!("{}: {}", diagnosis(failure.diagnosis), account(view.report, failure)));
             parts.extend(suspect.map(|(rank, suspect)| accusation(failure, rank, suspect)));
         }
     }
@@ -75,33 +71,10 @@ pub fn anchor(view: &View, failure: &Failure) -> Range {
     broken.or_else(|| view.range(&failure.location)).unwrap_or_default()
 }
 
-/// With their ranks among the failure's own, from 1.
-fn suspects<'a>(report: &'a Report, failure: &'a Failure, top: usize) -> impl Iterator<Item = (usize, &'a Suspect)> {
-    (1..).zip(report.ranking.iter().filter(|suspect| suspect.failures.contains(&failure.id))).take(top)
-}
-
 fn accusation(failure: &Failure, rank: usize, suspect: &Suspect) -> String {
     let mut text = format!("suspect {rank} for {}", failure.member);
     if !suspect.reasons.is_empty() {
         text = format!("{text}: {}", suspect.reasons.join("; "));
     }
     harmless(&if suspect.fixes.is_empty() { text } else { text + " (fix available)" })
-}
-
-/// What the text report says of a failure, beginning with its diagnosis.
-fn account(report: &Report, failure: &Failure) -> String {
-    let alone = Report {
-        file: report.file.clone(),
-        technique: String::new(),
-        failures: vec![failure.clone()],
-        ranking: Vec::new(),
-        not_run: Vec::new(),
-        notes: Vec::new(),
-        sources: BTreeMap::new(),
-        ..*report
-    };
-    let mut bytes = Vec::new();
-    text::write(&mut bytes, &alone, 0).ok();
-    let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string();
-    text.split_once("\n\n").map_or(&*text, |(_verdict, rest)| rest).trim_end().to_owned()
 }

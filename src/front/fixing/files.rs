@@ -1,0 +1,39 @@
+//! Puts fixed texts in the place of the user's files.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use crate::queries::{Error, Report};
+
+/// Each file is replaced in one step, and none is if any has changed since it was read.
+pub fn replace(report: &Report, texts: &BTreeMap<String, Vec<u8>>) -> Result<(), Error> {
+    let mut prepared = Vec::new();
+    for (name, source) in &report.sources {
+        let refuse = |cause: &dyn std::fmt::Display| Error::Input(format!("{name}: {cause}; nothing was written"));
+        if std::fs::read(&source.path).map_err(|error| refuse(&error))? != *source.bytes {
+            return Err(refuse(&"it has changed since it was analysed, so run the fix again"));
+        }
+        if let Some(text) = texts.get(name) {
+            prepared.push(prepare(&source.path, text).map_err(|error| refuse(&error))?);
+        }
+    }
+    for (file, path) in prepared {
+        file.persist(&path).map_err(|error| Error::Input(format!("{}: {error}", path.display())))?;
+    }
+    Ok(())
+}
+
+/// The new text beside the real file, which a link may point to, with its permissions.
+fn prepare(path: &Path, text: &[u8]) -> io::Result<(tempfile::NamedTempFile, PathBuf)> {
+    let real = path.canonicalize()?;
+    let permissions = real.metadata()?.permissions();
+    if permissions.readonly() {
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
+    }
+    let mut file = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
+    file.write_all(text)?;
+    file.as_file().set_permissions(permissions)?;
+    file.as_file().sync_all()?;
+    Ok((file, real))
+}

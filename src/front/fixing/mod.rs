@@ -1,0 +1,167 @@
+//! Chooses a fix for each failure, verifies them together and applies them, for `faultline fix` and for agents.
+
+mod diff;
+mod files;
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::cancellation::Cancellation;
+use super::render::wording;
+use crate::dafny::{Span, edit};
+use crate::queries::report::{Edit, Failure, Fix, FixKind, FixStatus, Verdict};
+use crate::queries::{Analysis, Error, Report, Technique};
+
+pub struct Request<'a> {
+    pub path: &'a Path,
+    pub write: bool,
+    pub allow_contract_changes: bool,
+}
+
+/// What a front end calls the options that remarks mention.
+pub struct Spelling {
+    pub write: &'static str,
+    pub allow_contract_changes: &'static str,
+    pub edit_only: &'static str,
+}
+
+pub struct Fixed {
+    /// On the program as it was.
+    pub report: Report,
+    /// The new bytes of each edited file, by its name in the report.
+    texts: BTreeMap<String, Vec<u8>>,
+    warnings: Vec<String>,
+    ending: Ending,
+    withholds_contract_changes: bool,
+}
+
+enum Ending {
+    /// Any fixes are only tested.
+    NotVerified,
+    /// The verified fixes together break a member that passed, so none is offered.
+    Clash,
+    /// With Dafny's verdict on the new texts.
+    Verified { after: Box<Report>, is_written: bool },
+}
+
+/// The analysis should have `Options::fixing` set.
+pub fn fix(mut analysis: Analysis, request: &Request, cancellation: &Cancellation) -> Result<Fixed, Error> {
+    let technique = Technique::builtin("auto")?;
+    let report = cancellation.ask(&analysis, |analysis| analysis.locate(request.path, &technique))?;
+    let verified = choose(&report, request, FixStatus::Verified);
+    let is_verified = !verified.is_empty();
+    let fixes = if is_verified { verified } else { choose(&report, request, FixStatus::Tested) };
+    let mut texts = edited(&report, &fixes)?;
+    let warnings = fixes.iter().flat_map(|fix| fix.warnings.clone()).collect();
+    let mut ending = Ending::NotVerified;
+    if is_verified {
+        texts.iter().for_each(|(file, text)| analysis.set_text(&report.sources[file].path, text.clone()));
+        let after = Box::new(cancellation.ask(&analysis, |analysis| analysis.verify(request.path))?);
+        if after.failures.iter().any(|new| report.failures.iter().all(|old| old.member != new.member)) {
+            texts.clear();
+            ending = Ending::Clash;
+        } else {
+            if request.write {
+                files::replace(&report, &texts)?;
+            }
+            ending = Ending::Verified { after, is_written: request.write };
+        }
+    }
+    Ok(Fixed { report, texts, warnings, ending, withholds_contract_changes: !request.allow_contract_changes })
+}
+
+impl Fixed {
+    /// Whether Dafny accepts the program with the fixes.
+    pub fn verifies(&self) -> bool {
+        self.last_report().verdict == Verdict::Verified
+    }
+
+    pub fn write_diff(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.texts.iter().try_for_each(|(file, text)| {
+            let source = &self.report.sources[file];
+            diff::write(out, &source.path, &source.bytes, text)
+        })
+    }
+
+    /// What was done, and what still fails.
+    pub fn remarks(&self, spelling: &Spelling) -> Vec<String> {
+        let Spelling { write, edit_only, .. } = spelling;
+        let outcome = match self.ending {
+            Ending::Clash => {
+                let clash = "each fix verifies, but together they break another member";
+                return vec![format!("{clash}; choose among them with {edit_only}")];
+            }
+            Ending::Verified { is_written: true, .. } if self.verifies() => {
+                Some("the fix is written, and Dafny accepts the file".into())
+            }
+            Ending::Verified { .. } if self.verifies() => {
+                Some(format!("Dafny accepts the file with this diff; {write} applies it"))
+            }
+            Ending::Verified { is_written: true, .. } => Some("the verified fixes are written".into()),
+            Ending::Verified { .. } => {
+                Some(format!("Dafny accepts the members that this diff fixes; {write} applies it"))
+            }
+            Ending::NotVerified if self.report.failures.is_empty() => {
+                Some("no failure was found, so there is nothing to fix".into())
+            }
+            Ending::NotVerified if self.texts.is_empty() => None,
+            Ending::NotVerified => Some(format!(
+                "this passes faultline's tests but Dafny has not verified it, so {write} does not apply it"
+            )),
+        };
+        let left = self.last_report().failures.iter().map(|failure| self.still_fails(failure, spelling));
+        self.warnings.iter().cloned().chain(outcome).chain(left).collect()
+    }
+
+    fn still_fails(&self, Failure { member, .. }: &Failure, spelling: &Spelling) -> String {
+        let before = self.report.failures.iter().filter(|old| old.member == *member);
+        let mut offered = before.flat_map(|old| wording::fixes(&self.report, old));
+        if self.withholds_contract_changes
+            && offered.any(|fix| fix.kind == FixKind::Contract && fix.status == FixStatus::Verified)
+        {
+            format!("{member} still fails; a change to its contract would verify: {}", spelling.allow_contract_changes)
+        } else {
+            format!("{member} still fails; it has no verified fix")
+        }
+    }
+
+    fn last_report(&self) -> &Report {
+        match &self.ending {
+            Ending::Verified { after, .. } => after,
+            Ending::NotVerified | Ending::Clash => &self.report,
+        }
+    }
+}
+
+/// The best fix of each failure, as far as they do not collide.
+fn choose<'a>(report: &'a Report, request: &Request, status: FixStatus) -> Vec<&'a Fix> {
+    let mut chosen: Vec<&Fix> = Vec::new();
+    for fix in report.ranking.iter().flat_map(|suspect| &suspect.fixes) {
+        let overlap = |a: &Edit, b: &Edit| a.file == b.file && a.start <= b.end && b.start <= a.end;
+        let collides = |other: &&Fix| {
+            other.failures.iter().any(|id| fix.failures.contains(id))
+                || other.edits.iter().any(|a| fix.edits.iter().any(|b| overlap(a, b)))
+        };
+        if fix.status == status
+            && (request.allow_contract_changes || fix.kind != FixKind::Contract)
+            && !chosen.iter().any(collides)
+        {
+            chosen.push(fix);
+        }
+    }
+    chosen
+}
+
+fn edited(report: &Report, fixes: &[&Fix]) -> Result<BTreeMap<String, Vec<u8>>, Error> {
+    let mut by_file = BTreeMap::<&String, Vec<edit::Edit>>::new();
+    for Edit { file, start, end, text } in fixes.iter().flat_map(|fix| &fix.edits) {
+        by_file.entry(file).or_default().push(edit::Edit::replace(Span::new(*start, *end), text));
+    }
+    let apply = |(file, edits): (&String, Vec<edit::Edit>)| {
+        let text = report.sources.get(file).and_then(|source| edit::apply(&source.bytes, &edits));
+        let unfit = || Error::ToolBroke(format!("the edits of {file} overlap; please report this fault of faultline"));
+        Ok((file.clone(), text.ok_or_else(unfit)?))
+    };
+    by_file.into_iter().map(apply).collect()
+}

@@ -1,0 +1,203 @@
+//! What every format says of a verdict, a failure and a fix, as plain text.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use super::snippet::{harmless, hunks};
+use crate::queries::report::{
+    Bindings, Diagnosis, Failure, Fix, FixKind, FixStatus, Location, Obligation, Report, Suspect, Verdict,
+};
+
+/// The verdict's name, and the sentence that follows it.
+pub fn verdict(report: &Report) -> (&'static str, String) {
+    let file = &report.file;
+    match report.verdict {
+        Verdict::Verified => ("verified", format!("Dafny accepts {file}")),
+        Verdict::Fails => ("fails", format!("{} in {file}", count(report.failures.len() as u64, "member"))),
+        Verdict::NotVerified if report.runs.passed == 0 => {
+            ("not-verified", format!("nothing in {file} was run or proved"))
+        }
+        Verdict::NotVerified => {
+            ("not-verified", format!("{} of {file} passed, which is no proof", count(report.runs.passed, "run")))
+        }
+    }
+}
+
+/// The members that were not run, if the verdict rests on runs alone.
+pub fn not_run(report: &Report) -> impl Iterator<Item = String> {
+    let skipped = report.not_run.iter().filter(|_| report.verdict == Verdict::NotVerified);
+    skipped.map(|skipped| format!("{}: {}", skipped.member, skipped.reason))
+}
+
+pub fn diagnosis(diagnosis: Diagnosis) -> &'static str {
+    match diagnosis {
+        Diagnosis::Bug => "bug",
+        Diagnosis::WrongHint => "wrong-hint",
+        Diagnosis::ProofGap => "proof-gap",
+        Diagnosis::Timeout => "timeout",
+        Diagnosis::Unknown => "unknown",
+    }
+}
+
+/// A failure's headline with its rows beneath.
+pub fn account(report: &Report, failure: &Failure) -> String {
+    let rows = rows(report, failure).into_iter().map(|(label, text)| format!("\n  {label:<9} {}", harmless(&text)));
+    harmless(&headline(report, failure)) + &rows.collect::<String>()
+}
+
+/// The evidence of a failure, each piece with its label.
+pub fn rows(report: &Report, failure: &Failure) -> Vec<(&'static str, String)> {
+    let mut rows = Vec::new();
+    match &failure.input {
+        Some(input) if input.0.is_empty() => rows.push(("input", "none needed".into())),
+        Some(input) => rows.push(("input", bindings(input))),
+        None => {}
+    }
+    for choice in &failure.choices {
+        rows.push(("choice", format!("{} = {} ({})", choice.name, choice.value, place(report, &choice.location))));
+    }
+    for (obligation, was_run) in obligations(failure) {
+        rows.push(if was_run { ("result", result(obligation)) } else { ("unproved", unproved(report, obligation)) });
+    }
+    match (failure.runs.failed, failure.runs.passed) {
+        (0, 0) => {}
+        (0, passed) => rows.push(("runs", format!("{passed} passed, none failed"))),
+        (failed, passed) => rows.push(("runs", format!("{failed} of {} failed", failed + passed))),
+    }
+    rows.extend(failure.detail.iter().map(|detail| ("why", detail.clone())));
+    rows
+}
+
+/// Each with whether the failing run broke it; the others are only unproved.
+pub fn obligations(failure: &Failure) -> impl Iterator<Item = (&Obligation, bool)> {
+    let was_run = |index, it: &Obligation| failure.input.is_some() && (index == 0 || !it.values.0.is_empty());
+    failure.obligations.iter().enumerate().map(move |(index, obligation)| (obligation, was_run(index, obligation)))
+}
+
+pub fn headline(report: &Report, failure: &Failure) -> String {
+    let member = &failure.member;
+    let first = failure.obligations.first();
+    let at = place(report, first.map_or(&failure.location, |obligation| &obligation.location));
+    let what = match first.map_or("", |obligation| obligation.kind.as_str()) {
+        "postcondition" => "its postcondition",
+        "precondition" => "the precondition of a call",
+        "assertion" => "an assertion",
+        "bounds" => "a bounds check",
+        "partial-operation" => "the condition of an operation",
+        "type-range" => "the range of a type",
+        "termination" => "a termination check",
+        "frame" => "a `modifies` or `reads` clause",
+        "missing-case" => "the rule that some case applies",
+        "unassigned" => "the rule that variables are assigned",
+        kind if kind.starts_with("invariant") => "an invariant",
+        _ => "a check",
+    };
+    match failure.diagnosis {
+        Diagnosis::Bug => format!("{member} breaks {what} ({at})"),
+        Diagnosis::WrongHint => format!("{member} keeps its contract but breaks {what} ({at})"),
+        Diagnosis::ProofGap => format!("no run of {member} fails, yet Dafny cannot prove {what} ({at})"),
+        Diagnosis::Timeout => format!("Dafny gave no verdict on {member} ({at})"),
+        Diagnosis::Unknown => format!("in {member}, Dafny cannot prove {what} ({at})"),
+    }
+}
+
+pub fn result(obligation: &Obligation) -> String {
+    let broken = obligation.conjunct.as_ref().map_or(obligation.message.clone(), |text| format!("`{text}` is false"));
+    if obligation.values.0.is_empty() { broken } else { format!("{}, but {broken}", bindings(&obligation.values)) }
+}
+
+fn unproved(report: &Report, obligation: &Obligation) -> String {
+    let at = place(report, &obligation.location);
+    match &obligation.conjunct {
+        Some(conjunct) => format!("{at}, `{conjunct}`: {}", obligation.message),
+        None => format!("{at}: {}", obligation.message),
+    }
+}
+
+/// The lines that may explain a failure, with their ranks among its own, from 1.
+pub fn suspects<'a>(report: &'a Report, failure: &'a Failure) -> impl Iterator<Item = (usize, &'a Suspect)> {
+    (1..).zip(report.ranking.iter().filter(|suspect| suspect.failures.contains(&failure.id)))
+}
+
+/// The different fixes of a failure, best first.
+pub fn fixes<'a>(report: &'a Report, failure: &Failure) -> Vec<&'a Fix> {
+    let mut fixes: Vec<&Fix> = Vec::new();
+    for fix in report.ranking.iter().flat_map(|suspect| &suspect.fixes) {
+        if fix.failures.contains(&failure.id) && fixes.iter().all(|known| known.edits != fix.edits) {
+            fixes.push(fix);
+        }
+    }
+    fixes.sort_by_key(|fix| fix.status != FixStatus::Verified);
+    fixes
+}
+
+/// Such as "fix, verified by Dafny".
+pub fn fix(fix: &Fix) -> String {
+    let kind = match fix.kind {
+        FixKind::Code => "fix",
+        FixKind::Proof => "fix to the proof",
+        FixKind::Contract => "change to the contract",
+    };
+    let status = match fix.status {
+        FixStatus::Verified => "verified by Dafny",
+        FixStatus::Tested => "tested but not verified",
+    };
+    format!("{kind}, {status}")
+}
+
+/// What a line of a fix's diff holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sign {
+    Place,
+    Removed,
+    Added,
+}
+
+impl fmt::Display for Sign {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Sign::Place => "@",
+            Sign::Removed => "-",
+            Sign::Added => "+",
+        })
+    }
+}
+
+/// The lines that a fix changes. A lone change to the line that it is shown `under` needs no place.
+pub fn diff(report: &Report, fix: &Fix, under: Option<&Location>) -> Vec<(Sign, String)> {
+    let mut lines = Vec::new();
+    for file in fix.edits.iter().map(|edit| &edit.file).collect::<BTreeSet<_>>() {
+        let Some(source) = report.sources.get(file) else { continue };
+        let hunks = hunks(&source.bytes, &fix.edits.iter().filter(|edit| edit.file == *file).collect::<Vec<_>>());
+        let is_lone = hunks.len() == 1;
+        for hunk in hunks {
+            let line = line_number(&source.bytes[..hunk.start]);
+            if !under.is_some_and(|at| is_lone && *file == at.file && line == at.line) {
+                lines.push((Sign::Place, format!("{}:{line}", harmless(file))));
+            }
+            lines.extend(hunk.removed.into_iter().map(|line| (Sign::Removed, line)));
+            lines.extend(hunk.added.into_iter().map(|line| (Sign::Added, line)));
+        }
+    }
+    lines
+}
+
+/// The number of the line that follows `before`.
+fn line_number(before: &[u8]) -> u32 {
+    let endings = before.iter().filter(|byte| matches!(byte, b'\n' | b'\r')).count();
+    (1 + endings - before.windows(2).filter(|pair| pair == b"\r\n").count()) as u32
+}
+
+fn place(report: &Report, location: &Location) -> String {
+    let Location { file, line, .. } = location;
+    if *file == report.file { format!("line {line}") } else { format!("{file}:{line}") }
+}
+
+pub fn bindings(bindings: &Bindings) -> String {
+    bindings.0.iter().map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
+}
+
+/// Such as "1 run" or "2 runs".
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
