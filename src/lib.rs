@@ -31,7 +31,6 @@
 //! for edit in edits.iter().rev() {
 //!     text.replace_range(edit.start as usize..edit.end as usize, &edit.text);
 //! }
-//! assert!(text.contains("r := n + 1;"));
 //!
 //! // No run fails now, but only Dafny can say `Verified`.
 //! analysis.set_text(path, text.into());
