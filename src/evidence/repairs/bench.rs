@@ -2,7 +2,7 @@
 
 use super::sites::Subject;
 use crate::dafny::edit::{self, Edit};
-use crate::dafny::interpreter::{Check, Code, End, Input, Patch, Run, Settings, Watcher};
+use crate::dafny::interpreter::{Check, Code, End, Input, Patch, Run, Settings, Value, Watcher};
 use crate::dafny::syntax::ast::*;
 use crate::dafny::syntax::walk::Syntax;
 use crate::dafny::types::RoutineId;
@@ -12,6 +12,7 @@ use crate::evidence::suite::Test;
 
 const MAX_FAILING: usize = 40;
 const MAX_PASSING: usize = 80;
+const ADDED_CASE_STEPS: u64 = 3000;
 /// The tests by which a partial repair is measured.
 const SAMPLE: usize = 8;
 /// In steps of the interpreter, which is the unit of all work here.
@@ -99,6 +100,24 @@ impl<'s, 'p> Bench<'s, 'p> {
             excused: None,
             breaks_only_measure,
             tolerates_unknown,
+        }
+    }
+
+    /// Adds an input from a version of the program, which is then tried early.
+    pub fn add_case(&mut self, input: &Input) {
+        // A lambda points into the code of its own version.
+        let cells = input.heap.objects().iter().flat_map(|object| object.cells.iter());
+        if cells.chain(&input.args).chain([&input.this]).any(Value::holds_function) {
+            return;
+        }
+        let settings = Settings { steps: ADDED_CASE_STEPS, stop_at_hint: true, ..Settings::default() };
+        let before = self.code.run(self.routine, input, settings);
+        let fails = !before.violations.is_empty() || matches!(before.end, End::Exhausted(_));
+        if fails || before.passed() {
+            let index = self.cases.iter().filter(|case| case.fails).count();
+            self.order.iter_mut().for_each(|case| *case += usize::from(*case >= index));
+            self.order.insert(1, index);
+            self.cases.insert(index, Case { input: input.clone(), before, fails, steps: ADDED_CASE_STEPS });
         }
     }
 

@@ -1,6 +1,6 @@
 //! The ready-made expressions at a place: what is in scope, what the member says elsewhere, and their simplest uses.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sites::{Named, Subject, siblings};
 use super::statements::argument_lists;
@@ -54,10 +54,11 @@ pub fn atoms(code: &mut Code, subject: &Subject, node: NodeId, is_ghost: bool) -
     let mut barred: FxHashSet<String> = ghosts.filter(|_| !is_ghost).collect();
     barred.extend(["old", "fresh", "unchanged", "forall", "exists", "new"].map(str::to_owned));
     let names: Vec<Named> = all_names.into_iter().filter(|name| is_ghost || !name.ghost).collect();
-    let mut wanted = Wanted { all: Vec::new(), seen: FxHashSet::default(), barred };
+    let mut wanted = Wanted { all: Vec::new(), seen: FxHashMap::default(), barred };
     wanted.basics(code, &names);
     wanted.quotations(code, subject, &names);
     wanted.uses(code, subject, &names);
+    let mut seen: FxHashSet<String> = wanted.seen.into_keys().collect();
     wanted.all.sort_by_key(|(_, cost)| *cost);
     let mut atoms: Vec<Atom> = Vec::new();
     for (text, cost) in wanted.all.into_iter().take(3 * MAX_ATOMS) {
@@ -79,7 +80,7 @@ pub fn atoms(code: &mut Code, subject: &Subject, node: NodeId, is_ghost: bool) -
             })
             .collect();
         for (text, cost, is_constant, is_recursive) in
-            singletons.into_iter().filter(|(text, ..)| wanted.seen.insert(text.text.clone()))
+            singletons.into_iter().filter(|(text, ..)| seen.insert(text.text.clone()))
         {
             let compiled = code.add_expr(subject.routine, node, &text.text, &collection);
             atoms.extend(compiled.map(|(expr, _)| Atom {
@@ -107,15 +108,18 @@ fn display(collection: &Ty, inside: &str) -> Option<Text> {
 
 struct Wanted {
     all: Vec<(Text, u16)>,
-    seen: FxHashSet<String>,
+    /// Positions in `all`.
+    seen: FxHashMap<String, usize>,
     /// Words that may not occur here.
     barred: FxHashSet<String>,
 }
 
 impl Wanted {
     fn add(&mut self, text: Text, cost: usize) {
-        if !self.seen.contains(&text.text) && !tokens(&text.text).iter().any(|word| self.barred.contains(*word)) {
-            self.seen.insert(text.text.clone());
+        if let Some(&index) = self.seen.get(&text.text) {
+            self.all[index].1 = self.all[index].1.min(cost as u16);
+        } else if !tokens(&text.text).iter().any(|word| self.barred.contains(*word)) {
+            self.seen.insert(text.text.clone(), self.all.len());
             self.all.push((text, cost as u16));
         }
     }

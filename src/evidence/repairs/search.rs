@@ -302,10 +302,7 @@ impl Search<'_, '_> {
         match judged {
             Some((Judgement::Complete, covered)) if candidate.kind != "pair" || is_code() => {
                 if !self.is_settled && covered + 1 >= self.coverage && is_code() {
-                    // An edit that only fits the tests at hand must not end the search.
-                    let edited = change::applied(self.bench.code.world.program, &candidate.changes);
-                    if !edited.is_some_and(|edited| traits::passes_new_tests(&edited, self.recipe)) {
-                        self.bench.work_left -= RETEST_COST;
+                    if !self.stands_new_tests(&candidate) {
                         return false;
                     }
                     self.is_settled = true;
@@ -316,6 +313,20 @@ impl Search<'_, '_> {
             Some((Judgement::Partial(share), _)) if is_code() => self.partial.push((candidate, share)),
             _ => {}
         }
+        false
+    }
+
+    /// An edit that only fits the tests at hand must not end the search. The input that exposes it becomes a test.
+    fn stands_new_tests(&mut self, candidate: &Candidate) -> bool {
+        let program = self.bench.code.world.program;
+        let repair = traits::describe(&mut self.bench, candidate.clone());
+        let edited = repair.and_then(|repair| change::applied(program, &repair.changes));
+        let Some(suite) = edited.as_ref().and_then(|edited| traits::new_tests(edited, self.recipe)) else {
+            return false;
+        };
+        let Some(test) = suite.failing().next() else { return true };
+        self.bench.work_left -= RETEST_COST;
+        self.bench.add_case(&test.input);
         false
     }
 

@@ -59,6 +59,30 @@ fn made_up_expressions_and_missing_code() {
 }
 
 #[test]
+fn no_sign_is_doubled() {
+    let (_, found) = repair("method M(n: int) returns (r: int) ensures r == n + 1 { r := n - 1; }");
+    assert!(found[0].1.contains("r := n + 1;"), "{found:#?}");
+}
+
+#[test]
+fn a_new_guard_may_outdate_the_loop_s_measure() {
+    mends(
+        "method M(n: nat) returns (i: int) ensures i == n { i := 0; while i «>→<» n invariant i <= n «decreases i - n→» { i := i + 1; } }",
+        Role::Code,
+    );
+}
+
+#[test]
+fn one_edit_at_like_places_may_use_what_a_function_also_says() {
+    mends(
+        "function Head(a: seq<int>): int requires |a| > 0 { a[0] }
+         method M(a: seq<int>) returns (x: int, y: int) requires |a| > 0 ensures x == y && x in a && (|a| > 9 ==> x <= Head(a))
+         { x := «0→a[0]»; y := «0→a[0]»; }",
+        Role::Code,
+    );
+}
+
+#[test]
 fn a_missing_frame_is_a_change_of_contract() {
     for marked in [
         "method M(a: array<int>, b: array<int>) requires b.Length > 0 «→modifies b» ensures b[0] == 1 { b[0] := 1; }",

@@ -46,11 +46,15 @@ impl Watcher for Recorder {
     }
 }
 
-/// Whether a new, short search finds no failing test for the recipe's member.
-pub fn passes_new_tests(program: &Program, recipe: &Recipe) -> bool {
+/// A short search with another seed.
+pub fn new_tests<'p>(program: &'p Program, recipe: &Recipe) -> Option<Suite<'p>> {
     let recipe =
         Recipe { effort: RETEST_EFFORT, examples: Vec::new(), seed: recipe.seed.wrapping_add(1), ..recipe.clone() };
-    Suite::generate(program, &recipe).is_some_and(|suite| suite.failing().next().is_none())
+    Suite::generate(program, &recipe)
+}
+
+pub fn passes_new_tests(program: &Program, recipe: &Recipe) -> bool {
+    new_tests(program, recipe).is_some_and(|suite| suite.failing().next().is_none())
 }
 
 pub fn assess(bench: &mut Bench, found: Vec<Candidate>, recipe: &Recipe, peers: &[MemberId]) -> Vec<Repair> {

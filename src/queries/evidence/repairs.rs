@@ -151,7 +151,10 @@ impl Kind for Repairs {
                 Some(Outcome::Verified(mended)) => (FixStatus::Verified, mended.clone()),
                 _ if repair.traits.contains(&Trait::Untested) => continue,
                 outcome => {
-                    warnings.extend(outcome.map(|_| "Dafny still does not prove the member with it".to_owned()));
+                    warnings.extend(outcome.map(|outcome| match outcome {
+                        Outcome::Undecided => "with it, Dafny gave no verdict within the resources allowed".to_owned(),
+                        _ => "Dafny still does not prove the member with it".to_owned(),
+                    }));
                     (FixStatus::Tested, vec![member])
                 }
             };
