@@ -4,7 +4,7 @@
 //! Each project is analysed by a new process with an empty cache. The figures come from Linux's `/proc`.
 
 use std::error::Error;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
@@ -78,11 +78,15 @@ fn module(index: usize) -> String {
     )
 }
 
-/// Writes a project, and gives the file to analyse.
-fn generate(folder: &Path, modules: usize) -> Result<std::path::PathBuf, Box<dyn Error>> {
-    let path = folder.join("all.dfy");
-    fs::write(&path, (0..modules).map(module).collect::<String>())?;
-    Ok(path)
+/// Writes a project with a file for each module, and gives its project file.
+fn generate(folder: &Path, modules: usize) -> Result<PathBuf, Box<dyn Error>> {
+    for index in 0..modules {
+        let group = folder.join(format!("group{}", index / 10));
+        fs::create_dir_all(&group)?;
+        fs::write(group.join(format!("Part{index}.dfy")), module(index))?;
+    }
+    fs::write(folder.join("dfyconfig.toml"), "includes = [\"**/*.dfy\"]\n")?;
+    Ok(folder.join("dfyconfig.toml"))
 }
 
 /// Prints this process's CPU seconds and peak MiB after a report, which has to name the faulty member alone.

@@ -48,4 +48,4 @@ mod tools;
 
 #[doc(hidden)]
 pub use front::command_line::run as run_command_line;
-pub use queries::{Analysis, Error, Options, Report, Technique, ToolUse, report};
+pub use queries::{Analysis, Error, Options, ProjectChoice, Report, Technique, ToolUse, report};

@@ -5,11 +5,12 @@
 pub mod edit;
 pub mod flow;
 pub mod interpreter;
+pub mod needs;
 pub mod program;
 pub mod source;
 pub mod syntax;
 pub mod types;
 
-pub use program::{FileId, Member, MemberId, Place, Program};
+pub use program::{FileId, Member, MemberId, Place, Program, Role, Setup};
 pub use source::{Dialect, Lines, SourceFile, Span};
 pub use syntax::nodes::{Node, NodeId, NodeKind};

@@ -87,6 +87,10 @@ impl SourceFile {
 pub struct Dialect {
     /// `--function-syntax 3`: a plain `function` is ghost, and a `function method` is compiled.
     pub function_syntax_3: bool,
+    /// `--quantifier-syntax 3`: a range ends the list of bound variables.
+    pub quantifier_syntax_3: bool,
+    /// `--unicode-char false`: a `char` is a UTF-16 unit.
+    pub utf16_chars: bool,
 }
 
 /// Byte offsets into a file as saved; `end` is exclusive.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::queries::{Error, Options, Technique, ToolUse};
+use crate::queries::{Error, Options, ProjectChoice, Technique, ToolUse};
 use crate::tools::model::{Sampling, Settings};
 
 #[derive(Clone, Debug, clap::Args)]
@@ -29,6 +29,15 @@ impl TechniqueArgs {
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Analysis")]
 pub struct AnalysisArgs {
+    /// Check only this member, or those of this type or module; may be repeated
+    #[arg(long = "member", value_name = "NAME")]
+    pub members: Vec<String>,
+    /// The project file [default: the nearest dfyconfig.toml above that includes the file]
+    #[arg(long, value_name = "FILE.toml")]
+    pub project: Option<PathBuf>,
+    /// Look for no project file, as `dafny verify FILE` does
+    #[arg(long, conflicts_with = "project")]
+    pub no_project: bool,
     /// Start no outside program, and do without Dafny's evidence
     #[arg(long)]
     pub no_verifier: bool,
@@ -59,7 +68,7 @@ pub struct AnalysisArgs {
     /// The most paths to examine in one member
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     pub max_paths: Option<u16>,
-    /// The version of Dafny's function syntax: 3 has `function method` [default: 4]
+    /// The version of Dafny's function syntax: 3 has `function method` [default: the project's, or 4]
     #[arg(long, value_name = "VERSION", value_parser = clap::value_parser!(u8).range(3..=4))]
     pub function_syntax: Option<u8>,
     /// Also solve the clauses of contracts with Z3 for test inputs [default: `z3` on PATH]
@@ -125,8 +134,15 @@ impl AnalysisArgs {
         } else {
             ToolUse::Run
         };
+        let project = match &self.project {
+            Some(path) => ProjectChoice::Named(path.clone()),
+            None if self.no_project => ProjectChoice::None,
+            None => ProjectChoice::Nearest,
+        };
         Options {
             tools,
+            project,
+            members: self.members.clone(),
             cache: self.cache.clone(),
             seed: self.seed,
             effort: self.effort,

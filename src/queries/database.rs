@@ -5,15 +5,19 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use salsa::Setter;
 
 use super::{Error, Options, ToolUse};
+use crate::dafny::SourceFile;
 use crate::dafny::source::MAX_FILE_BYTES;
 use crate::tools::cache::Cache;
-use crate::tools::dafny::{Dafny, Settings};
+use crate::tools::dafny::{Arguments, Dafny, Settings, standard_libraries};
 use crate::tools::process::Cancelled;
+
+/// A search stops here, as when a project file lies at the top of a whole disk.
+const MAX_FOLDER_ENTRIES: usize = 500_000;
 
 #[salsa::input]
 pub struct File {
@@ -21,6 +25,12 @@ pub struct File {
     pub path: PathBuf,
     /// Or why it cannot be read.
     pub bytes: Result<Arc<[u8]>, String>,
+}
+
+/// The Dafny sources and archives in a folder, or why it cannot be searched.
+#[salsa::input]
+pub struct Folder {
+    pub files: Result<Vec<PathBuf>, String>,
 }
 
 /// Every query that uses tools reads this, so raising it runs them again; successes come back from the disk cache.
@@ -35,6 +45,8 @@ pub trait Db: salsa::Database {
     fn context(&self) -> &Context;
     /// The one input for a file under any of its names. It is read when first asked for.
     fn file(&self, path: &Path) -> File;
+    /// What lies at most `depth` levels below a path. It is listed when first asked for.
+    fn folder(&self, path: &Path, depth: usize) -> Folder;
     /// Whether a tool has failed in the current attempt.
     fn tool_failed(&self) -> &AtomicBool;
 }
@@ -44,15 +56,27 @@ pub struct Context {
     pub options: Options,
     pub cache: Cache,
     pub dafny: Dafny,
+    /// The last version read of each file of a project.
+    pub parsed: Mutex<BTreeMap<PathBuf, Arc<SourceFile>>>,
+    standard_libraries: OnceLock<Vec<PathBuf>>,
 }
 
 impl Context {
     pub fn new(options: Options) -> Context {
         let cache = Cache::new(options.cache.clone().unwrap_or_else(Cache::default_folder));
-        let arguments = options.dafny_options.clone();
+        // Libraries reach Dafny as parts of the program.
+        let mut arguments = Arguments::new(&options.dafny_options);
+        arguments.take_libraries();
+        let arguments = arguments.into_vec();
         let (executable, deadline) = (options.dafny.clone(), options.dafny_timeout);
         let settings = Settings { executable, arguments, offline: options.tools != ToolUse::Run, deadline };
-        Context { dafny: Dafny::new(settings, cache.clone()), options, cache }
+        let (parsed, standard_libraries) = Default::default();
+        Context { dafny: Dafny::new(settings, cache.clone()), options, cache, parsed, standard_libraries }
+    }
+
+    /// Empty if no installation of Dafny has them.
+    pub fn standard_libraries(&self) -> &[PathBuf] {
+        self.standard_libraries.get_or_init(|| standard_libraries(self.options.dafny.as_deref()).unwrap_or_default())
     }
 }
 
@@ -62,6 +86,7 @@ pub struct Database {
     storage: salsa::Storage<Self>,
     pub context: Arc<Context>,
     files: Arc<Mutex<BTreeMap<PathBuf, Opened>>>,
+    folders: Arc<Mutex<BTreeMap<(PathBuf, usize), Folder>>>,
     tool_failed: Arc<AtomicBool>,
     /// The queries that were executed, as opposed to answered from memory.
     #[cfg(test)]
@@ -89,6 +114,10 @@ impl Db for Database {
         lock(&self.files).entry(identity(path)).or_insert_with(open).file
     }
 
+    fn folder(&self, path: &Path, depth: usize) -> Folder {
+        *lock(&self.folders).entry((path.to_owned(), depth)).or_insert_with(|| Folder::new(self, list(path, depth)))
+    }
+
     fn tool_failed(&self) -> &AtomicBool {
         &self.tool_failed
     }
@@ -107,6 +136,7 @@ impl Database {
             storage: salsa::Storage::new(if cfg!(test) { Some(Box::new(record)) } else { None }),
             context,
             files: Arc::default(),
+            folders: Arc::default(),
             tool_failed: Arc::default(),
             #[cfg(test)]
             executed,
@@ -131,10 +161,18 @@ impl Database {
         self.set_bytes(file, text.map_or_else(|| read(path), |text| Ok(text.into())));
     }
 
-    /// Rereads the files that come from disk, and says whether any changed.
+    /// Rereads the folders and the files that come from disk, and says whether any changed.
     pub fn reread(&mut self) -> bool {
+        let (folders, mut changed) = (lock(&self.folders).clone(), false);
+        for ((path, depth), folder) in folders {
+            let files = list(&path, depth);
+            if *folder.files(self) != files {
+                drop(folder.set_files(self).to(files));
+                changed = true;
+            }
+        }
         let from_disk: Vec<Opened> = lock(&self.files).values().filter(|opened| !opened.supplied).copied().collect();
-        from_disk.into_iter().fold(false, |changed, Opened { file, .. }| {
+        from_disk.into_iter().fold(changed, |changed, Opened { file, .. }| {
             let bytes = read(file.path(self));
             self.set_bytes(file, bytes) | changed
         })
@@ -180,6 +218,23 @@ fn identity(path: &Path) -> PathBuf {
         Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?))
     };
     path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.to_owned())
+}
+
+/// As in Dafny, a path that does not exist holds nothing.
+fn list(path: &Path, depth: usize) -> Result<Vec<PathBuf>, String> {
+    let entries = walkdir::WalkDir::new(path).max_depth(depth).follow_links(true).sort_by_file_name().into_iter();
+    let mut files = Vec::new();
+    for (count, entry) in entries.filter_entry(|entry| entry.file_name() != ".git").flatten().enumerate() {
+        if count == MAX_FOLDER_ENTRIES {
+            return Err(format!("it holds more than {MAX_FOLDER_ENTRIES} entries; name narrower folders"));
+        }
+        if entry.file_type().is_file()
+            && ["dfy", "doo"].iter().any(|it| super::project::has_extension(entry.path(), it))
+        {
+            files.push(entry.into_path());
+        }
+    }
+    Ok(files)
 }
 
 /// Reads one byte past the limit at most, which is enough for the file to be refused.

@@ -1,6 +1,7 @@
 //! Assembles a report. This is where places become positions, so it is done anew for every request.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::Error;
@@ -10,7 +11,7 @@ use super::report::{
     Diagnosis, Edit, Failure, Fix, FixKind, FixStatus, Location, Report, Runs, SCHEMA, Source, Suspect, Verdict,
 };
 use crate::dafny::syntax::ast::Body;
-use crate::dafny::{FileId, Member, MemberId, NodeKind, Place, Program, Span};
+use crate::dafny::{FileId, Member, MemberId, NodeKind, Place, Program, Role, Span};
 use crate::evidence::change::{self, Change};
 use crate::ranking::{self, RankedLine, RankedNode};
 
@@ -37,13 +38,20 @@ pub fn report(
     ranked: &[RankedNode],
 ) -> Result<Report, Error> {
     let program = super::source::program(db, root)?;
-    let mut draft = Draft::new(program, &db.context().options, technique);
+    let mut draft = Draft::new(program, root.path(db), &db.context().options, technique);
     draft.evidence = gathered.kinds().map(|kind| kind.name()).collect();
     draft.report.notes.clone_from(&gathered.notes);
+    if super::project::settings(db, root)?.standard_libraries && db.context().standard_libraries().is_empty() {
+        let note = "the standard library was not found in an installation of Dafny, so what uses it cannot be run";
+        draft.report.notes.push(note.into());
+    }
     for member in program.members().iter().filter(|member| gathered.failing.contains(&member.id)) {
         draft.add_failure(member);
     }
-    draft.report.ranking = ranking::by_line(program, ranked).iter().filter_map(|line| draft.suspect(line)).collect();
+    let is_editable =
+        |node: &&RankedNode| program.member(node.place.member).is_some_and(|it| program.is_editable(it.file));
+    let ranked: Vec<RankedNode> = ranked.iter().filter(is_editable).cloned().collect();
+    draft.report.ranking = ranking::by_line(program, &ranked).iter().filter_map(|line| draft.suspect(line)).collect();
     for kind in gathered.kinds() {
         kind.describe(db, root, &mut draft)?;
     }
@@ -62,14 +70,17 @@ pub fn report(
 }
 
 impl<'a> Draft<'a> {
-    fn new(program: &'a Program, options: &'a super::Options, technique: &str) -> Draft<'a> {
-        let sources = program.files().iter().map(|file| {
-            (file.path.display().to_string(), Source { path: file.path.clone(), bytes: Arc::clone(&file.bytes) })
+    fn new(program: &'a Program, root: &Path, options: &'a super::Options, technique: &str) -> Draft<'a> {
+        let sources = (0..).map(FileId).zip(program.files()).map(|(id, file)| {
+            let (path, bytes) = (file.path.clone(), Arc::clone(&file.bytes));
+            (path.display().to_string(), Source { path, bytes, is_archive: program.role(id) == Role::Archive })
         });
         let report = Report {
             schema: SCHEMA,
             verdict: Verdict::NotVerified,
-            file: program.file(FileId::ROOT).path.display().to_string(),
+            file: root.display().to_string(),
+            project: program.setup().project.as_ref().map(|path| path.display().to_string()),
+            members: program.setup().only.clone(),
             technique: technique.to_owned(),
             failures: Vec::new(),
             ranking: Vec::new(),

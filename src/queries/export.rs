@@ -64,9 +64,14 @@ impl Analysis {
     /// A small test for each way in which a member of the file fails; with `all`, every test that was run.
     pub fn export(&self, path: &Path, all: bool) -> Result<Export, Error> {
         self.ask(path, |db, root| {
-            let (program, failing) = (source::program(db, root)?, runs::failing(db, root).as_ref()?);
+            let (program, failing) =
+                (source::program_of_file(db, root, "exporting tests")?, runs::failing(db, root).as_ref()?);
             let mut export = Export::default();
-            for member in program.members().iter().filter(|member| member.file == FileId::ROOT && is_testable(member)) {
+            for member in program
+                .members()
+                .iter()
+                .filter(|member| member.file == FileId::ROOT && program.is_checked(member) && is_testable(member))
+            {
                 let fails = failing.contains(&member.id);
                 if fails || (all && member.decl.kind != MemberKind::Const) {
                     add_member(db, root, member, (fails, all), &mut export)?;
@@ -110,7 +115,8 @@ impl Analysis {
             let steps = (RUN_STEPS * options.effort) as u64;
             let settings = Settings { steps, call_depth: RUN_CALL_DEPTH, print: true, ..Settings::default() };
             let input = Input { seed: options.seed, ..Input::default() };
-            let run = Code::new(world, &[routine], options.interpreter()).run(routine, &input, settings);
+            let run = Code::new(world, &[routine], super::project::settings(db, root)?.interpreter)
+                .run(routine, &input, settings);
             let mut faults: Vec<String> = run
                 .violations
                 .iter()

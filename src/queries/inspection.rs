@@ -80,7 +80,7 @@ fn evaluate(db: &dyn Db, root: File, rules: &Rules, names: &[&str]) -> Result<Ve
 }
 
 pub fn explain(db: &dyn Db, root: File, technique: &Technique, line: u32) -> Result<Explanation, Error> {
-    let program = source::program(db, root)?;
+    let program = source::program_of_file(db, root, "explaining a line")?;
     let file = program.file(FileId::ROOT);
     if line > file.lines.count() {
         let (path, count) = (file.path.display(), file.lines.count());

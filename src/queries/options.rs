@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use crate::dafny::Dialect;
+use crate::tools::dafny::Arguments;
 use crate::tools::model;
 
 /// All but the technique, of which one analysis can be asked for several.
@@ -34,7 +35,7 @@ pub struct Options {
     pub blocking: bool,
     /// The most paths to examine in one member; `None` leaves it to `effort`.
     pub max_paths: Option<usize>,
-    /// 3 or 4; `None` is 4. A value among `dafny_options` overrides it.
+    /// 3 or 4; `None` is the project's, or else 4. A value among `dafny_options` overrides it.
     pub function_syntax: Option<u8>,
     /// The Z3 executable, with which the clauses of contracts are solved for more test inputs.
     #[serde(serialize_with = "is_set")]
@@ -46,8 +47,22 @@ pub struct Options {
     pub model: model::Settings,
     /// Spends more runs of Dafny on getting fixes verified, as `faultline fix` does.
     pub fixing: bool,
-    /// Confines fixes to these members or `FILE:FIRST-LAST` ranges of lines; if there are none, to the file itself.
+    /// Confines fixes to these members or `FILE:FIRST-LAST` ranges of lines; if there are none, to what is no library.
     pub edit_only: Vec<String>,
+    #[serde(skip)]
+    pub project: ProjectChoice,
+    /// Checks only these members, and those of the types and modules among these names; if there are none, all.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<String>,
+}
+
+/// Which `dfyconfig.toml` gives a file its options and its other sources.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ProjectChoice {
+    /// The nearest one above the file that includes it, as in Dafny's editor.
+    Nearest,
+    Named(PathBuf),
+    None,
 }
 
 /// Whether outside programs may be started.
@@ -81,27 +96,18 @@ impl Default for Options {
             model: model::Settings::default(),
             fixing: false,
             edit_only: Vec::new(),
+            project: ProjectChoice::Nearest,
+            members: Vec::new(),
         }
     }
 }
 
 impl Options {
-    pub(super) fn interpreter(&self) -> crate::dafny::interpreter::Options {
-        let is_set = |word: &String| word.starts_with("--relax-definite-assignment") && !word.ends_with("false");
-        crate::dafny::interpreter::Options { relaxed_assignment: self.dafny_options.iter().any(is_set) }
-    }
-
+    /// That of a file outside any project.
     pub fn dialect(&self) -> Dialect {
-        let version = passed_function_syntax(&self.dafny_options).or(self.function_syntax);
-        Dialect { function_syntax_3: version == Some(3) }
+        let arguments = Arguments::new(&self.dafny_options).with_default("--function-syntax", self.function_syntax);
+        super::project::dialect(&arguments)
     }
-}
-
-/// The version that `--function-syntax` has among Dafny's own options; 4 stands for every value but 3.
-fn passed_function_syntax(arguments: &[String]) -> Option<u8> {
-    let mut words = arguments.iter().flat_map(|argument| argument.splitn(2, ['=', ':']));
-    words.find(|&word| word == "--function-syntax")?;
-    Some(if words.next() == Some("3") { 3 } else { 4 })
 }
 
 /// Where a tool is installed changes no result.

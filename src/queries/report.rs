@@ -20,6 +20,12 @@ pub struct Report {
     pub verdict: Verdict,
     /// The analysed file, as the user named it.
     pub file: String,
+    /// The project file that gave it options and other sources.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
+    /// The names under `--member`. If there are any, the verdict is on those members alone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<String>,
     pub technique: String,
     pub failures: Vec<Failure>,
     /// Best first, a line at most once.
@@ -32,6 +38,17 @@ pub struct Report {
     /// The files that locations and edits name, as they were analysed.
     #[serde(skip)]
     pub sources: BTreeMap<String, Source>,
+}
+
+impl Report {
+    /// What the verdict is about: the file, with the names that narrow it.
+    pub fn subject(&self) -> String {
+        if self.members.is_empty() {
+            self.file.clone()
+        } else {
+            format!("{} (only {})", self.file, self.members.join(", "))
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -190,6 +207,8 @@ pub struct Location {
 pub struct Source {
     pub path: PathBuf,
     pub bytes: Arc<[u8]>,
+    /// Whether the bytes are an excerpt of the program in a `.doo` file, and so not those at `path`.
+    pub is_archive: bool,
 }
 
 /// Names with their values as Dafny expressions. A JSON object, in this order.

@@ -1,4 +1,4 @@
-//! Where `--edit-only` lets a fix edit.
+//! Where a fix may edit: in no library, and within `--edit-only`.
 
 use std::path::Path;
 
@@ -8,6 +8,9 @@ use crate::evidence::change::{self, Change};
 
 pub fn allows(options: &Options, program: &Program, changes: &[Change]) -> bool {
     let edits = change::edits(program, changes).unwrap_or_default();
+    if edits.iter().any(|(file, _)| !program.is_editable(*file)) {
+        return false;
+    }
     options.edit_only.is_empty()
         || edits.iter().all(|(file, edit)| {
             options
@@ -29,8 +32,7 @@ pub fn check(options: &Options, program: &Program) -> Result<(), Error> {
 }
 
 fn spans(program: &Program, area: &str) -> Vec<(FileId, Span)> {
-    let is_named = |name: &str| name == area || name.strip_suffix(area).is_some_and(|rest| rest.ends_with('.'));
-    let members = program.members().iter().filter(|member| is_named(&member.name));
+    let members = program.members().iter().filter(|member| member.is_named(area));
     members.map(|member| (member.file, member.decl.span)).chain(lines(program, area)).collect()
 }
 

@@ -1,52 +1,217 @@
-//! From bytes to a program.
+//! From bytes to a program: a file, what it includes, and what it needs of its project and its libraries.
 
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Error;
-use super::database::{Db, File};
-use crate::dafny::source::MAX_FILE_BYTES;
-use crate::dafny::{Program, SourceFile};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-/// More included files than this are refused.
+use super::Error;
+use super::database::{Db, File, lock};
+use super::project::{self, Config, Settings};
+use crate::dafny::needs::{self, Part};
+use crate::dafny::source::MAX_FILE_BYTES;
+use crate::dafny::{Dialect, Program, Role, Setup, SourceFile, Span};
+use crate::tools::dafny::Archive;
+
+/// More files than this are refused.
 const MAX_FILES: usize = 10_000;
 
-#[salsa::tracked(no_eq)]
-fn parse(db: &dyn Db, file: File) -> Result<Arc<SourceFile>, String> {
+/// It changes with every edit: evidence reads `views` instead.
+pub fn program(db: &dyn Db, root: File) -> Result<&Arc<Program>, Error> {
+    assemble(db, root).as_ref().map_err(Error::clone)
+}
+
+/// As [`program`], for what has no meaning for a whole project.
+pub fn program_of_file<'db>(db: &'db dyn Db, root: File, purpose: &str) -> Result<&'db Arc<Program>, Error> {
+    let path = root.path(db);
+    if project::is_config(path) {
+        return Err(Error::Input(format!(
+            "{} is a project, and {purpose} needs one of its .dfy files",
+            path.display()
+        )));
+    }
+    program(db, root)
+}
+
+fn readable(db: &dyn Db, file: File) -> Result<Arc<[u8]>, String> {
     let bytes = file.bytes(db).clone()?;
     if bytes.len() > MAX_FILE_BYTES {
         return Err(format!("it is larger than the limit of {} MiB; split it", MAX_FILE_BYTES >> 20));
     }
-    Ok(Arc::new(SourceFile::parse(file.path(db), bytes, db.context().options.dialect())))
+    Ok(bytes)
 }
 
-/// A file with all that it includes, each once. It changes with every edit: evidence reads `views` instead.
-pub fn program(db: &dyn Db, root: File) -> Result<&Arc<Program>, Error> {
-    follow_includes(db, root).as_ref().map_err(Error::clone)
+/// The files of a project are shared with later analyses, since a batch would otherwise parse them all for each.
+#[salsa::tracked(no_eq)]
+fn parse(db: &dyn Db, file: File, dialect: Dialect, is_shared: bool) -> Result<Arc<SourceFile>, String> {
+    let (path, bytes, shared) = (file.path(db), readable(db, file)?, &db.context().parsed);
+    let known = lock(shared).get(path).filter(|known| known.bytes == bytes && known.dialect == dialect).cloned();
+    let parsed = known.unwrap_or_else(|| Arc::new(SourceFile::parse(path, bytes, dialect)));
+    if is_shared {
+        lock(shared).insert(path.clone(), parsed.clone());
+    }
+    Ok(parsed)
 }
 
 #[salsa::tracked(no_eq)]
-fn follow_includes(db: &dyn Db, root: File) -> Result<Arc<Program>, Error> {
-    let unreadable = |cause| Error::Input(format!("cannot read {}: {cause}", root.path(db).display()));
-    let (mut inputs, mut files) = (vec![root], vec![parse(db, root).clone().map_err(unreadable)?]);
-    let mut next = 0;
-    while let Some(including) = files.get(next).cloned() {
-        for include in including.includes() {
-            let path = including.path.parent().unwrap_or(&including.path).join(&include.path);
-            let input = db.file(&path);
-            if inputs.contains(&input) {
-                continue;
-            }
-            let refuse = |cause| {
-                let (name, line) = (including.path.display(), including.lines.line(include.span.start));
-                Error::Input(format!("{name}:{line}: cannot include {}: {cause}", path.display()))
-            };
-            if files.len() == MAX_FILES {
-                return Err(refuse(format!("a program may have at most {MAX_FILES} files; analyse a part of it")));
-            }
-            files.push(parse(db, input).clone().map_err(refuse)?);
-            inputs.push(input);
-        }
-        next += 1;
+fn unpack(db: &dyn Db, file: File) -> Result<Arc<SourceFile>, String> {
+    let archive = Archive::read(&readable(db, file)?, MAX_FILE_BYTES).map_err(|error| error.to_string())?;
+    Ok(Arc::new(SourceFile::parse(file.path(db), archive.program, project::archive_dialect(&archive.options))))
+}
+
+#[salsa::tracked(no_eq)]
+fn excerpt(db: &dyn Db, archive: File, kept: Vec<Span>) -> Option<Arc<SourceFile>> {
+    Some(Arc::new(needs::excerpt(unpack(db, archive).as_ref().ok()?, &kept)))
+}
+
+#[salsa::tracked(no_eq)]
+fn assemble(db: &dyn Db, root: File) -> Result<Arc<Program>, Error> {
+    let (path, settings) = (root.path(db), project::settings(db, root)?);
+    let (sources, indices, libraries, archives) = Default::default();
+    let mut stock = Stock { db, settings, sources, indices, libraries, archives };
+    let listed = settings.config.as_ref().map(|config| config.files(db)).transpose()?.unwrap_or_default();
+    let (own, archives): (Vec<_>, Vec<_>) = listed.into_iter().partition(|path| project::has_extension(path, "dfy"));
+    let targets = stock.add(if project::is_config(path) { &own } else { std::slice::from_ref(path) })?;
+    if targets.is_empty() {
+        return Err(Error::Input(format!(
+            "{} includes no .dfy file; check its `includes` and `excludes`",
+            path.display()
+        )));
     }
-    Ok(Arc::new(Program::new(files)))
+    let taken = stock.sources.len();
+    stock.add(&own)?;
+    settings.libraries.iter().chain(&archives).try_for_each(|path| stock.add_library(path))?;
+    let archives = stock.archives.iter().map(|&file| project::absolute(file.path(db))).collect();
+    if settings.standard_libraries {
+        stock.archives.extend(db.context().standard_libraries().iter().map(|path| db.file(path)));
+    }
+
+    let in_library = stock.with_includes(stock.libraries.iter().filter_map(|file| stock.indices.get(file).copied()));
+    let role = |index: usize| match in_library.contains(&index) {
+        // A file that the user names is analysed even if a library holds it.
+        true if index > 0 => Role::Library,
+        _ if targets.contains(&index) || (index < taken && settings.verifies_included_files) => Role::Target,
+        _ => Role::Included,
+    };
+    let (needed, excerpts) = stock.needed(taken)?;
+    let sources = needed.into_iter().map(|index| (stock.sources[index].file.clone(), role(index)));
+    let (files, roles) = sources.chain(excerpts.into_iter().map(|file| (file, Role::Archive))).unzip();
+    let project = settings.config.as_ref().map(|config| config.path.clone());
+    let (options, only) = (settings.options.clone(), db.context().options.members.clone());
+    let program = Program::with_setup(files, Setup { roles, project, options, archives, only });
+    match program.setup().only.iter().find(|name| program.members_under(name).is_empty()) {
+        Some(name) => Err(Error::Input(format!(
+            "--member {name} names no member, type or module of {}; check its spelling",
+            path.display()
+        ))),
+        None => Ok(Arc::new(program)),
+    }
+}
+
+/// The files that a program may draw on.
+struct Stock<'db> {
+    db: &'db dyn Db,
+    settings: &'db Settings,
+    sources: Vec<Source>,
+    indices: FxHashMap<File, usize>,
+    /// The sources and projects that are named as libraries.
+    libraries: FxHashSet<File>,
+    archives: Vec<File>,
+}
+
+struct Source {
+    file: Arc<SourceFile>,
+    includes: Vec<usize>,
+}
+
+impl Stock<'_> {
+    /// Adds the files and then all that they include, each once. Gives the indices of the former.
+    fn add(&mut self, paths: &[PathBuf]) -> Result<BTreeSet<usize>, Error> {
+        let mut next = self.sources.len();
+        let open = |path: &PathBuf| {
+            self.open(path).map_err(|cause| Error::Input(format!("cannot read {}: {cause}", path.display())))
+        };
+        let named = paths.iter().map(open).collect::<Result<_, _>>()?;
+        while let Some(including) = self.sources.get(next).map(|source| source.file.clone()) {
+            for include in including.includes() {
+                let path = including.path.parent().unwrap_or(&including.path).join(&include.path);
+                if project::has_extension(&path, "doo") {
+                    self.add_library(&path)?;
+                    continue;
+                }
+                let index = self.open(&path).map_err(|cause| {
+                    let (name, line) = (including.path.display(), including.lines.line(include.span.start));
+                    Error::Input(format!("{name}:{line}: cannot include {}: {cause}", path.display()))
+                })?;
+                self.sources[next].includes.push(index);
+            }
+            next += 1;
+        }
+        Ok(named)
+    }
+
+    fn open(&mut self, path: &Path) -> Result<usize, String> {
+        let input = self.db.file(path);
+        if let Some(&index) = self.indices.get(&input) {
+            return Ok(index);
+        }
+        if self.sources.len() == MAX_FILES {
+            return Err(format!("a program may have at most {MAX_FILES} files; analyse a part of it"));
+        }
+        let file = parse(self.db, input, self.settings.dialect, self.settings.config.is_some()).clone()?;
+        self.indices.insert(input, self.sources.len());
+        self.sources.push(Source { file, includes: Vec::new() });
+        Ok(self.sources.len() - 1)
+    }
+
+    fn add_library(&mut self, path: &Path) -> Result<(), Error> {
+        let db = self.db;
+        if path.is_dir() {
+            let refuse = |cause| Error::Input(format!("cannot search the library {}: {cause}", path.display()));
+            let files = db.folder(path, usize::MAX).files(db).as_ref().map_err(refuse)?.iter();
+            return files.filter(|it| project::has_extension(it, "dfy")).try_for_each(|it| self.add_library(it));
+        }
+        if !self.libraries.insert(db.file(path)) {
+            return Ok(());
+        }
+        if project::has_extension(path, "doo") {
+            self.archives.push(db.file(path));
+        } else if project::is_config(path) {
+            let config = Config::read(db, path)?;
+            let mut parts = config.files(db)?.into_iter().chain(config.libraries().map(PathBuf::from));
+            parts.try_for_each(|part| self.add_library(&part))?;
+        } else {
+            self.add(&[path.to_owned()])?;
+        }
+        Ok(())
+    }
+
+    fn with_includes(&self, starts: impl IntoIterator<Item = usize>) -> BTreeSet<usize> {
+        let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(starts));
+        while let Some(index) = pending.pop() {
+            if found.insert(index) {
+                pending.extend(&self.sources[index].includes);
+            }
+        }
+        found
+    }
+
+    /// The first sources, which are `taken`, with those that they need; and what they need of each archive.
+    fn needed(&self, taken: usize) -> Result<(Vec<usize>, Vec<Arc<SourceFile>>), Error> {
+        let mut parts: Vec<Part> = self.sources.iter().map(|source| Part::whole(&source.file)).collect();
+        let mut ranges = Vec::new();
+        for &archive in &self.archives {
+            let refuse = |cause| Error::Input(format!("cannot read {}: {cause}", archive.path(self.db).display()));
+            let first = parts.len();
+            parts.extend(Part::modules(unpack(self.db, archive).as_ref().map_err(refuse)?));
+            ranges.push((archive, first..parts.len()));
+        }
+        let is_needed = [vec![true; taken], needs::needed(&parts[..taken], &parts[taken..])].concat();
+        let excerpts = ranges.into_iter().filter_map(|(archive, range)| {
+            let kept = range.filter(|&index| is_needed[index]).map(|index| parts[index].span).collect();
+            excerpt(self.db, archive, kept).clone()
+        });
+        Ok(((0..self.sources.len()).filter(|&index| is_needed[index]).collect(), excerpts.collect()))
+    }
 }

@@ -37,7 +37,7 @@ impl Deref for View {
 #[salsa::tracked(returns(clone))]
 pub fn token_view(db: &dyn Db, root: File) -> Result<View, Error> {
     view(db, root, |program| {
-        let mut text = Vec::new();
+        let mut text = program.setup().key().map_or(Vec::new(), Vec::from);
         for file in program.files() {
             text.extend(file.tokens.len().to_le_bytes());
             for token in &file.tokens {

@@ -185,7 +185,7 @@ impl Machine<'_> {
                 let code = own.map_or_else(|| common[self.random.usize(..common.len())].into(), |&own| own);
                 let near =
                     i64::from(code) + [0, 0, 0, 0, 0, 0, 1, -1][self.random.usize(..8)] * i64::from(own.is_some());
-                Value::Char(if numbers::is_scalar(near) { near as u32 } else { 'a' as u32 })
+                Value::Char(if self.code.options.is_char(near) { near as u32 } else { 'a' as u32 })
             }
             Head::Seq => Value::seq(self.several(length, ty.arg(0), palette)?),
             Head::Set { .. } => Value::set(keys(self.several(length, ty.arg(0), palette)?)),

@@ -21,6 +21,14 @@ pub type Slot = u32;
 pub struct Options {
     /// `--relax-definite-assignment`: a variable that was not assigned holds any value.
     pub relaxed_assignment: bool,
+    /// `--unicode-char false`: the characters are the UTF-16 units.
+    pub utf16_chars: bool,
+}
+
+impl Options {
+    pub(super) fn is_char(self, code: i64) -> bool {
+        if self.utf16_chars { u16::try_from(code).is_ok() } else { super::numbers::is_scalar(code) }
+    }
 }
 
 pub struct Code<'p> {

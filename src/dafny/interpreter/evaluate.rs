@@ -332,7 +332,7 @@ impl<'m> Machine<'m> {
         let value = match (value.as_big(), self.code.world.carrier(ty).head) {
             (Some(number), Head::Real) => Value::real(RBig::from(number)),
             (Some(number), Head::Char) => match i64::try_from(number) {
-                Ok(code) if numbers::is_scalar(code) => Value::Char(code as u32),
+                Ok(code) if self.code.options.is_char(code) => Value::Char(code as u32),
                 // Whether half of a pair is a character depends on an option of Dafny.
                 Ok(0xD800..=0xDFFF) => return self.unknown(at, "a surrogate character"),
                 _ => return self.violate(Check::TypeRange, at, &[operand]),

@@ -2,7 +2,7 @@
 
 use super::arbitrary::UNIVERSE;
 use super::code::{Bound, Linear, Search, Unknown};
-use super::{Eval, ExprId, Machine, Palette, Stop, Value, numbers};
+use super::{Eval, ExprId, Machine, Palette, Stop, Value};
 use crate::dafny::Place;
 use crate::dafny::syntax::ast::TypeDeclKind;
 use crate::dafny::types::{Head, Ty};
@@ -173,7 +173,7 @@ impl<'m> Machine<'m> {
         };
         Ok(match head {
             Head::Char => {
-                numbers.into_iter().filter(|&n| numbers::is_scalar(n)).map(|n| Value::Char(n as u32)).collect()
+                numbers.into_iter().filter(|&n| self.code.options.is_char(n)).map(|n| Value::Char(n as u32)).collect()
             }
             _ => numbers.into_iter().map(Value::Int).collect(),
         })
@@ -186,6 +186,7 @@ impl<'m> Machine<'m> {
             (_, Some(base)) => self.type_range(&base)?,
             (Head::Bits(width @ ..63), _) => (Some(0), Some((1 << width) - 1)),
             (Head::Nat | Head::Bits(_) | Head::Ordinal, _) => (Some(0), None),
+            (Head::Char, _) if self.code.options.utf16_chars => (Some(0), Some(u16::MAX.into())),
             (Head::Char, _) => (Some(0), Some(char::MAX as i64)),
             _ => (None, None),
         };

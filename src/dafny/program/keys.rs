@@ -19,6 +19,8 @@ pub(super) struct Keys {
     /// Of the members of types, which build the objects among inputs.
     builders_reach: Key,
     proof_keys: Vec<OnceLock<Key>>,
+    /// Of the declarations outside members, and of the grammar that gave the tokens their meaning.
+    context: Key,
     whole: Key,
     callable: Key,
 }
@@ -38,13 +40,18 @@ impl Keys {
         let reach_of = |wanted| hash_set(indices(wanted).map(|index| reach[component[index]]));
         let is_constraint = |member: &Member| member.decl.kind == MemberKind::Constraint;
         let callable = members.iter().filter(|member| member.decl.kind != MemberKind::Lemma);
+        let dialects = program.files().iter().map(|file| file.dialect);
+        let grammar =
+            dialects.flat_map(|it| [it.function_syntax_3, it.quantifier_syntax_3, it.utf16_chars].map(u8::from));
+        let context = blake3::keyed_hash(&program.context.hash, &grammar.collect::<Vec<_>>()).into();
         Keys {
+            context,
             constraints: indices(is_constraint).collect(),
             constraints_reach: reach_of(is_constraint),
             mentioned_by_constraints: OnceLock::new(),
             builders_reach: reach_of(|member| member.in_type && member.decl.block().is_some()),
             proof_keys: vec![OnceLock::new(); members.len()],
-            whole: hash_list(members.iter().map(identity).chain([program.context.hash])),
+            whole: hash_list(members.iter().map(identity).chain([context])),
             callable: hash_list(callable.map(|member| member.interface.hash)),
             component,
             reach,
@@ -92,7 +99,7 @@ impl Program {
         let member = &self.members()[index];
         let takes_objects =
             member.in_type || member.interface.words.iter().any(|word| self.parts.type_names.contains(word));
-        let shared = [identity(member), self.context.hash, keys.reach[keys.component[index]], keys.constraints_reach];
+        let shared = [identity(member), keys.context, keys.reach[keys.component[index]], keys.constraints_reach];
         hash_list(shared.into_iter().chain(takes_objects.then_some(keys.builders_reach)))
     }
 

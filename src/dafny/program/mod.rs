@@ -1,7 +1,8 @@
-//! A file with all that it includes, as a list of members with names and keys that no edit elsewhere changes.
+//! A file with all that it needs, as a list of members with names and keys that no edit elsewhere changes.
 
 mod keys;
 mod mentions;
+mod setup;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -18,6 +19,7 @@ use super::types::Declarations;
 use super::{Node, NodeId, SourceFile, Span};
 use keys::Keys;
 use mentions::Mentions;
+pub use setup::{Role, Setup};
 use summary::Summary;
 
 /// An index into [`Program::files`].
@@ -73,6 +75,11 @@ impl Member {
         std::iter::successors(Some(node), |&id| self.node(id)?.parent)
     }
 
+    /// Whether this is its name, with any number of the qualifiers before it.
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    }
+
     /// The innermost node that holds the byte at `offset`, or else the member.
     pub fn node_at(&self, offset: u32) -> NodeId {
         let holders = (0..).map(NodeId).zip(self.nodes()).filter(|(_, node)| node.span.contains(offset));
@@ -87,6 +94,11 @@ pub struct Program {
     parts: Arc<Parts>,
     /// All tokens outside members: modules, imports, types and fields.
     context: Summary,
+    setup: Arc<Setup>,
+    /// The members that are asked about, if not all of the targets are.
+    chosen: Option<BTreeSet<MemberId>>,
+    /// The members that differ from those of the files as saved, each with whether its callers can tell.
+    edited: Vec<(MemberId, bool)>,
     mentions: OnceLock<Mentions>,
     keys: OnceLock<Keys>,
     declared: OnceLock<Declared>,
@@ -126,7 +138,7 @@ impl Parts {
                     self.add_decls(file, &ty.decls, &format!("{prefix}{}.", ty.name.text), true, old);
                 }
                 Decl::Member(member) => self.add_member(file, member, prefix, in_type, old),
-                Decl::Import(_) | Decl::Field(_) => {}
+                Decl::Import(_) | Decl::Export(_) | Decl::Field(_) => {}
             }
         }
     }
@@ -160,15 +172,28 @@ impl Parts {
 impl Program {
     /// The root file comes first.
     pub fn new(files: Vec<Arc<SourceFile>>) -> Program {
-        Program::assemble(files, None)
+        Program::with_setup(files, Setup::default())
+    }
+
+    pub fn with_setup(files: Vec<Arc<SourceFile>>, setup: Setup) -> Program {
+        let mut program = Program::assemble(files, setup.into(), None);
+        program.chosen = program.choose();
+        program
     }
 
     /// The same program after edits to its files. Members that read as before are not hashed again.
     pub fn with_files(&self, files: Vec<Arc<SourceFile>>) -> Program {
-        Program::assemble(files, Some(self))
+        let mut program = Program::assemble(files, self.setup.clone(), Some(self));
+        let edited = program.members().iter().filter_map(|member| {
+            let old = self.member(member.id).filter(|old| old.whole.hash != member.whole.hash)?;
+            Some((member.id, old.interface.hash != member.interface.hash))
+        });
+        program.edited = edited.chain(self.edited.iter().copied()).collect();
+        program.chosen.clone_from(&self.chosen);
+        program
     }
 
-    fn assemble(files: Vec<Arc<SourceFile>>, old: Option<&Program>) -> Program {
+    fn assemble(files: Vec<Arc<SourceFile>>, setup: Arc<Setup>, old: Option<&Program>) -> Program {
         let mut parts = Parts { files: files.clone(), ..Parts::default() };
         let mut outside = Vec::new();
         for (id, file) in (0..).map(FileId).zip(&files) {
@@ -181,8 +206,12 @@ impl Program {
             }
             outside.extend(file.tokens[next..].iter().map(|token| (&**file, token)));
         }
-        let (mentions, keys, declared) = Default::default();
-        Program { parts: parts.into(), context: Summary::of(outside.into_iter()), mentions, keys, declared }
+        let mut context = Summary::of(outside.into_iter());
+        if let Some(key) = setup.key() {
+            context.hash = blake3::keyed_hash(&key, &context.hash).into();
+        }
+        let (chosen, edited, mentions, keys, declared) = Default::default();
+        Program { parts: parts.into(), context, setup, chosen, edited, mentions, keys, declared }
     }
 
     pub fn files(&self) -> &[Arc<SourceFile>] {
@@ -206,6 +235,11 @@ impl Program {
         &self.parts.members
     }
 
+    pub fn members_of(&self, file: FileId) -> &[Member] {
+        let members = self.members();
+        &members[members.partition_point(|it| it.file < file)..members.partition_point(|it| it.file <= file)]
+    }
+
     pub fn member(&self, id: MemberId) -> Option<&Member> {
         self.index_of(id).map(|index| &self.members()[index])
     }
@@ -216,7 +250,7 @@ impl Program {
     }
 
     pub fn member_at(&self, file: FileId, offset: u32) -> Option<&Member> {
-        self.members().iter().find(|member| member.file == file && member.decl.span.contains(offset))
+        self.members_of(file).iter().find(|member| member.decl.span.contains(offset))
     }
 
     pub fn locate(&self, place: Place) -> Option<(FileId, Span)> {

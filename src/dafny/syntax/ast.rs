@@ -41,6 +41,7 @@ pub fn has_attribute(attributes: &[Attribute], name: &str) -> bool {
 pub enum Decl {
     Module(Module),
     Import(Import),
+    Export(Export),
     Type(Arc<TypeDecl>),
     Field(Variable),
     Member(Arc<MemberDecl>),
@@ -51,6 +52,7 @@ pub struct Module {
     pub path: Vec<Name>,
     pub refines: Option<Vec<Name>>,
     pub decls: Vec<Decl>,
+    pub span: Span,
 }
 
 #[derive(Debug)]
@@ -58,6 +60,18 @@ pub struct Import {
     pub opened: bool,
     pub alias: Name,
     pub path: Vec<Name>,
+    /// The export sets asked for; none means the default one.
+    pub sets: Vec<Name>,
+}
+
+/// An export set. Its lists hold `*` for all names, and leave out the members of types.
+#[derive(Debug, Default)]
+pub struct Export {
+    /// `None` for the default set.
+    pub name: Option<String>,
+    pub provides: Vec<String>,
+    pub reveals: Vec<String>,
+    pub extends: Vec<String>,
 }
 
 #[derive(Debug)]

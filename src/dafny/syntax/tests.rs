@@ -76,7 +76,11 @@ fn unreadable_syntax_costs_only_its_member() {
 fn function_syntax_3_is_read_on_request() {
     let text = "function method F(): int { 1 } function G(): int { 2 }";
     assert!(program(text).files()[0].errors[0].message.contains("--function-syntax 3"));
-    let old = Program::new(vec![Arc::new(SourceFile::parse("", text.as_bytes(), Dialect { function_syntax_3: true }))]);
+    let old = Program::new(vec![Arc::new(SourceFile::parse(
+        "",
+        text.as_bytes(),
+        Dialect { function_syntax_3: true, ..Dialect::default() },
+    ))]);
     assert_eq!(old.members().iter().map(|m| m.decl.modifiers.ghost).collect::<Vec<_>>(), [false, true]);
 }
 

@@ -41,7 +41,9 @@ pub(super) struct Module<'p> {
     pub items: FxHashMap<&'p str, Item>,
     pub variants: FxHashMap<&'p str, Vec<VariantId>>,
     pub imports: Vec<&'p ast::Import>,
-    pub opened: Vec<ModuleId>,
+    pub exports: Vec<&'p ast::Export>,
+    /// Each with the export sets through which it is seen.
+    pub opened: Vec<(ModuleId, &'p [ast::Name])>,
     pub refines: Option<&'p [ast::Name]>,
     pub base: Option<ModuleId>,
 }
@@ -60,6 +62,8 @@ pub struct TypeInfo<'p> {
     pub routines: Vec<RoutineId>,
     /// The other types that extend it.
     pub implementations: Vec<TypeId>,
+    /// The traits that it extends, nearest first, in terms of its own parameters.
+    ancestors: Vec<Ty>,
     pub(super) items: FxHashMap<&'p str, Item>,
 }
 
@@ -235,14 +239,21 @@ impl<'p> Declarations<'p> {
     }
 
     pub fn extends(&self, class: TypeId, ancestor: TypeId) -> bool {
-        let is_ancestor = |ty: &Ty| matches!(ty.head, Head::Declared { id, .. } if id == ancestor);
-        class == ancestor || self.lineage(&self.own_type(class)).iter().any(is_ancestor)
+        class == ancestor || self.info(ancestor).implementations.binary_search(&class).is_ok()
     }
 
     /// A field or member of the type, with the arguments of the type that declares it.
     pub fn find_in_type(&self, ty: &Ty, name: &str) -> Option<(Item, Substitution)> {
-        let find = |ty: &Ty| Some((*self.declaration(ty)?.items.get(name)?, self.arguments_of(ty)));
-        find(ty).or_else(|| self.lineage(ty).iter().find_map(find))
+        let (item, ancestor) = self.item_in(ty, name)?;
+        let arguments = self.arguments_of(ty);
+        Some((item, ancestor.map(|it| self.arguments_of(&it.substitute(&arguments))).unwrap_or(arguments)))
+    }
+
+    /// A field or member of the type, with the trait that it comes from, if any.
+    pub(super) fn item_in(&self, ty: &Ty, name: &str) -> Option<(Item, Option<&Ty>)> {
+        let find = |ty: &Ty| self.declaration(ty)?.items.get(name).copied();
+        let inherited = || self.declaration(ty)?.ancestors.iter().find_map(|it| Some((find(it)?, Some(it))));
+        find(ty).map(|item| (item, None)).or_else(inherited)
     }
 
     fn declare(&mut self, decls: &'p [Decl], module: ModuleId, owner: Option<TypeId>) {
@@ -254,6 +265,7 @@ impl<'p> Declarations<'p> {
                     self.declare(&inner.decls, id, None);
                 }
                 Decl::Import(import) => self.modules[module.0 as usize].imports.push(import),
+                Decl::Export(export) => self.modules[module.0 as usize].exports.push(export),
                 Decl::Type(decl) => self.declare_type(decl, module),
                 Decl::Field(field) => {
                     let Some(owner) = owner else { continue };
@@ -310,6 +322,7 @@ impl<'p> Declarations<'p> {
             variants,
             routines,
             implementations: Vec::new(),
+            ancestors: Vec::new(),
             items,
         });
         self.declare(&decl.decls, module, Some(id));
@@ -383,7 +396,9 @@ impl<'p> Declarations<'p> {
             self.variants[index].fields = fields.collect();
         }
         for id in (0..self.types.len() as u32).map(TypeId) {
-            for ancestor in self.lineage(&self.own_type(id)).iter().skip(1) {
+            let ancestors = self.lineage(&self.own_type(id)).split_off(1);
+            self.types[id.0 as usize].ancestors.clone_from(&ancestors);
+            for ancestor in ancestors {
                 let Head::Declared { id: ancestor, .. } = ancestor.head else { continue };
                 self.types[ancestor.0 as usize].implementations.push(id);
                 let inherited = self.info(ancestor).fields.clone();

@@ -18,8 +18,9 @@ impl<'p> Declarations<'p> {
                 let Some(target) = self.find_module(id, &import.path, id) else { continue };
                 let module = &mut self.modules[index];
                 module.items.entry(&import.alias.text).or_insert(Item::Module(target));
-                if import.opened && !module.opened.contains(&target) {
-                    module.opened.push(target);
+                let is_known = |&(id, sets): &(ModuleId, &[Name])| id == target && std::ptr::eq(sets, &import.sets[..]);
+                if import.opened && !module.opened.iter().any(is_known) {
+                    module.opened.push((target, &import.sets));
                 }
             }
         }
@@ -49,25 +50,67 @@ impl<'p> Declarations<'p> {
         self.with_bases(module).filter_map(move |id| self.module(id).variants.get(name)).flatten().copied()
     }
 
-    fn opened_by(&self, module: ModuleId) -> impl Iterator<Item = ModuleId> + '_ {
+    fn opened_by(&self, module: ModuleId) -> impl Iterator<Item = (ModuleId, &'p [Name])> + '_ {
         self.with_bases(module).flat_map(|id| &self.module(id).opened).copied()
+    }
+
+    /// What the modules opened in this one export under a name. A hidden name must not stand in for another's.
+    fn opened_items<'a>(&'a self, module: ModuleId, name: &'a str) -> impl Iterator<Item = Item> + 'a {
+        self.opened_by(module).filter_map(move |(id, sets)| {
+            self.exported(id, name).filter(|&item| self.is_exported(id, sets, name, item))
+        })
+    }
+
+    fn is_exported(&self, module: ModuleId, sets: &[Name], name: &str, item: Item) -> bool {
+        let own_name = self.module(module).name;
+        let exports = || self.with_bases(module).flat_map(|id| self.module(id).exports.iter().map(move |it| (id, *it)));
+        if exports().next().is_none() {
+            return true;
+        }
+        let mut wanted: Vec<&str> = sets.iter().map(|set| set.text.as_str()).collect();
+        wanted.extend(sets.is_empty().then_some(own_name));
+        let has = |list: &[String], name: &str| list.iter().any(|listed| listed == name || listed == "*");
+        let mut next = 0;
+        while let Some(&set) = wanted.get(next) {
+            for (id, export) in exports() {
+                // A refining module inherits the default set under its own name.
+                if export.name.as_deref().filter(|&name| name != self.module(id).name).unwrap_or(own_name) != set {
+                    continue;
+                }
+                let is_listed = match item {
+                    Item::Variant(variant) => {
+                        has(&export.reveals, &self.info(self.variant(variant).owner).decl.name.text)
+                    }
+                    _ => has(&export.reveals, name) || has(&export.provides, name),
+                };
+                if is_listed {
+                    return true;
+                }
+                let further: Vec<_> = export.extends.iter().filter(|set| !wanted.contains(&set.as_str())).collect();
+                wanted.extend(further.into_iter().map(String::as_str));
+            }
+            next += 1;
+        }
+        false
     }
 
     /// What a bare name means inside a module.
     pub(super) fn lookup(&self, module: ModuleId, name: &str) -> Option<Item> {
         match self.exported(module, name) {
             // A type that an opened module declares under its own name hides the module.
-            Some(Item::Module(id)) if self.module(id).name == name && self.opened_by(module).any(|o| o == id) => {
+            Some(Item::Module(id)) if self.module(id).name == name && self.opened_by(module).any(|o| o.0 == id) => {
                 self.exported(id, name).or(Some(Item::Module(id)))
             }
-            found => found.or_else(|| self.opened_by(module).find_map(|id| self.exported(id, name))),
+            found => found.or_else(|| self.opened_items(module, name).next()),
         }
     }
 
     /// The datatype constructors that a bare name can mean; in an expression they come before types.
     pub(super) fn visible_variants(&self, module: ModuleId, name: &str) -> Vec<VariantId> {
-        let modules = std::iter::once(module).chain(self.opened_by(module));
-        modules.flat_map(|id| self.variants_named(id, name)).collect()
+        let opened = self.opened_by(module).flat_map(|(id, sets)| {
+            self.variants_named(id, name).filter(move |&it| self.is_exported(id, sets, name, Item::Variant(it)))
+        });
+        self.variants_named(module, name).chain(opened).collect()
     }
 
     /// The members that `from` can name without a qualifier.
@@ -126,13 +169,10 @@ impl<'p> Declarations<'p> {
                 return Some(found);
             }
         }
-        let named_type = |module| match self.exported(module, name) {
-            Some(Item::Type(id)) => Some(id),
-            _ => None,
-        };
+        let as_type = |item| if let Item::Type(id) = item { Some(id) } else { None };
         let id = match scope {
-            Some(scope) => named_type(scope)?,
-            None => named_type(module).or_else(|| self.opened_by(module).find_map(named_type))?,
+            Some(scope) => as_type(self.exported(scope, name)?)?,
+            None => self.exported(module, name).into_iter().chain(self.opened_items(module, name)).find_map(as_type)?,
         };
         Some((Head::Declared { id, nullable }, self.info(id).params.len()))
     }

@@ -243,7 +243,7 @@ impl Declarations<'_> {
     }
 
     pub fn routine_in(&self, ty: &Ty, name: &str) -> Option<RoutineId> {
-        if let (Item::Routine(id), _) = self.find_in_type(ty, name)? { Some(id) } else { None }
+        if let (Item::Routine(id), _) = self.item_in(ty, name)? { Some(id) } else { None }
     }
 }
 

@@ -6,6 +6,7 @@ use crate::dafny::interpreter::testing::{compiled, program, routine};
 use crate::dafny::interpreter::{Heap, Input, Shower, Value};
 use crate::dafny::syntax::ast::Expr;
 use crate::dafny::types::Head;
+use crate::evidence::suite::classes::Literal;
 use crate::evidence::suite::{Recipe, Suite};
 use crate::tools::cache::Cache;
 use crate::tools::solver::{Answer, Problem, Solver};

@@ -14,7 +14,7 @@ use super::term::{Term, distinct};
 use crate::dafny::interpreter::{Code, ExprId};
 use crate::dafny::syntax::ast::{Clause, ClauseKind, MemberKind};
 use crate::dafny::types::RoutineId;
-use crate::dafny::{FileId, NodeId, Place};
+use crate::dafny::{NodeId, Place, Role};
 use crate::evidence::suite::Suite;
 
 /// At an effort of 1.
@@ -92,7 +92,13 @@ impl Study<'_> {
         let is_hidden = signature.decl.kind != MemberKind::Function
             || is_recursive
             || super::candidates::steps::is_opaque(signature.decl);
-        is_hidden && !signature.decl.is_assumed() && signature.member.file == FileId::ROOT
+        // A lemma of another file states what it set out to; a proof that needs more lacks another lemma.
+        let is_open = match self.laboratory.world.program.role(signature.member.file) {
+            Role::Target => true,
+            Role::Included => signature.decl.kind != MemberKind::Lemma,
+            Role::Library | Role::Archive => false,
+        };
+        is_hidden && !signature.decl.is_assumed() && is_open
     }
 
     fn ill_defined(&self, clauses: &[Clause], kind: ClauseKind) -> Option<Place> {

@@ -19,7 +19,7 @@ use crate::dafny::interpreter::{Code, ExprId, Op};
 use crate::dafny::syntax::ast::MemberKind;
 use crate::dafny::syntax::walk::Syntax;
 use crate::dafny::types::{RoutineId, Ty};
-use crate::dafny::{FileId, MemberId, NodeId, Place};
+use crate::dafny::{MemberId, NodeId, Place};
 use crate::evidence::change::{self, Change, Gap};
 use crate::evidence::suite::{Recipe, Suite};
 
@@ -136,7 +136,7 @@ fn subjects<'p>(code: &Code<'p>, routine: RoutineId) -> Vec<Subject<'p>> {
     let is_editable = |&id: &RoutineId| {
         id == routine
             || (is_open(id)
-                && code.world.signature(id).member.file == FileId::ROOT
+                && code.world.program.is_editable(code.world.signature(id).member.file)
                 && !code.world.signature(id).decl.is_assumed())
     };
     all.into_iter().filter(is_editable).take(1 + MAX_FUNCTIONS).map(|id| Subject::new(&code.world, id)).collect()

@@ -1,9 +1,11 @@
 //! The texts that Dafny is given, and the way back from its positions to the program's.
 
+use std::collections::BTreeSet;
+
 use crate::dafny::edit::Edit;
 use crate::dafny::source::BYTE_ORDER_MARK;
 use crate::dafny::syntax::ast::MemberKind;
-use crate::dafny::{FileId, Lines, Member, Program, SourceFile, Span};
+use crate::dafny::{FileId, Lines, Member, Program, Role, SourceFile, Span};
 use crate::tools::dafny::{self, Position};
 
 /// Where a byte of a draft came from.
@@ -53,7 +55,7 @@ impl Draft {
     /// An empty draft for each of the program's files. The first includes all the others: to Dafny it makes no
     /// difference which file includes which.
     pub fn for_files(program: &Program) -> Vec<Draft> {
-        let mut drafts: Vec<Draft> = program.files().iter().map(|_| Draft::default()).collect();
+        let mut drafts: Vec<Draft> = file_ids(program).map(|_| Draft::default()).collect();
         for index in 1..drafts.len() {
             let origin = Origin { trial: None, file: FileId::ROOT, offset: 0, added: true };
             drafts[0].add(&format!("include \"{}\"\n", dafny::file_name(index)), origin);
@@ -69,8 +71,9 @@ pub(super) fn declarations(program: &Program, file: FileId, trial: Option<usize>
     Origin { trial, file, offset: source.includes().last().map_or(mark, |include| include.span.end), added: false }
 }
 
-pub(super) fn file_ids(program: &Program) -> impl Iterator<Item = FileId> + use<> {
-    (0..program.files().len() as u32).map(FileId)
+/// The files that Dafny is given copies of.
+pub(super) fn file_ids(program: &Program) -> impl Iterator<Item = FileId> {
+    (0..program.files().len() as u32).map(FileId).take_while(|&file| program.role(file) != Role::Archive)
 }
 
 /// Whether an attribute can be added to the member, and switches its proof off.
@@ -91,22 +94,25 @@ pub(super) fn add_attribute(member: &Member, attribute: &str) -> Edit {
 /// The edits that keep Dafny from verifying the members of a file for which `unwanted` holds. Unlike `--filter-symbol`,
 /// this can select any set of members.
 pub(super) fn skip(program: &Program, file: FileId, unwanted: impl Fn(&Member) -> bool) -> Vec<Edit> {
-    let members = program.members().iter().filter(|member| member.file == file && takes_attributes(member));
+    let members = program.members_of(file).iter().filter(|member| takes_attributes(member));
     members.filter(|member| unwanted(member)).map(|member| add_attribute(member, "{:verify false}")).collect()
 }
 
 /// Finished drafts.
 pub(super) struct Submission {
     files: Vec<(Draft, Lines)>,
+    /// The indices of the files to verify besides the root.
+    pub also: Vec<usize>,
 }
 
 impl Submission {
-    pub fn new(drafts: Vec<Draft>) -> Self {
+    pub fn new(drafts: Vec<Draft>, verified: &BTreeSet<FileId>) -> Self {
+        let also = verified.iter().filter(|&&file| file != FileId::ROOT).map(|file| file.0 as usize).collect();
         let with_lines = |draft: Draft| {
             let lines = Lines::new(draft.text.as_slice().into());
             (draft, lines)
         };
-        Self { files: drafts.into_iter().map(with_lines).collect() }
+        Self { files: drafts.into_iter().map(with_lines).collect(), also }
     }
 
     pub fn texts(&self) -> Vec<&[u8]> {

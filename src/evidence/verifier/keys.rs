@@ -1,7 +1,8 @@
 //! What stored results depend on. Dafny's version and options are added by [`crate::tools::dafny`].
 
+use super::draft;
 use crate::dafny::syntax::lexer::Token;
-use crate::dafny::{MemberId, Program, SourceFile};
+use crate::dafny::{FileId, MemberId, Program, Role, SourceFile};
 use crate::tools::cache::Key;
 
 /// The keys of one program.
@@ -16,7 +17,8 @@ pub struct Keys<'a> {
 impl<'a> Keys<'a> {
     pub fn new(program: &'a Program) -> Self {
         let files: Vec<_> = program.files().iter().map(|file| (file.dialect.function_syntax_3, hash(file))).collect();
-        Self { program, whole: Key::of(&files), entangled: is_entangled(program) }
+        let whole = program.setup().key().map_or_else(|| Key::of(&files), |setup| Key::of(&(&files, setup)));
+        Self { program, whole, entangled: is_entangled(program) }
     }
 
     /// Changes whenever Dafny's answer for the member can.
@@ -27,11 +29,13 @@ impl<'a> Keys<'a> {
 }
 
 pub(super) fn uses_function_syntax_3(program: &Program) -> bool {
-    program.files().iter().any(|file| file.dialect.function_syntax_3)
+    program.file(FileId::ROOT).dialect.function_syntax_3
 }
 
+/// A refinement somewhere in a project, in a file that is not verified, must not cost every member its stored result.
 pub(super) fn is_entangled(program: &Program) -> bool {
-    program.files().iter().any(|file| entangles(file))
+    let mut files = draft::file_ids(program).filter(|&file| program.is_plain() || program.role(file) == Role::Target);
+    files.any(|file| entangles(program.file(file)))
 }
 
 /// Leaves out comments and layout.

@@ -14,10 +14,12 @@ pub(super) mod tests;
 mod trials;
 mod variants;
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::dafny::{FileId, Member, MemberId, Program};
+use crate::dafny::{FileId, Member, MemberId, Program, Role};
 use crate::tools::cache::{Key, Record};
 use crate::tools::dafny::{Answer, Batch, Dafny, Diagnostic, Job};
 use crate::tools::process::Cancelled;
@@ -47,6 +49,26 @@ impl Record for MemberResult {
     const VERSION: u32 = 1;
 }
 
+/// What is to be verified of a program.
+struct Scope<'p> {
+    members: Vec<&'p Member>,
+    files: BTreeSet<FileId>,
+    /// Of what Dafny says besides its results for the members.
+    key: Key,
+}
+
+impl<'p> Scope<'p> {
+    fn new(program: &'p Program, keys: &Keys) -> Self {
+        let members = program.to_verify();
+        let only = &program.setup().only;
+        let targets = draft::file_ids(program).filter(|&file| only.is_empty() && program.role(file) == Role::Target);
+        let files: BTreeSet<FileId> = members.iter().map(|it| it.file).chain(targets).chain([FileId::ROOT]).collect();
+        let numbers: Vec<u32> = files.iter().map(|file| file.0).collect();
+        let key = if numbers == [0] && only.is_empty() { keys.whole } else { Key::of(&(keys.whole, numbers, only)) };
+        Scope { members, files, key }
+    }
+}
+
 /// Dafny, for the length of one request.
 #[derive(Clone, Copy)]
 pub struct Verifier<'a> {
@@ -59,7 +81,7 @@ impl<'a> Verifier<'a> {
         Self { dafny, cancelled }
     }
 
-    /// What `dafny verify` says of the program's root file. Starts at most one process.
+    /// What `dafny verify` says of the members that are asked about. Starts at most one process.
     pub fn verify(&self, program: &Program) -> Result<Verification, VerifyError> {
         self.verify_within(program, None)
     }
@@ -68,13 +90,12 @@ impl<'a> Verifier<'a> {
     /// This is how an edit is confirmed: pass [`Program::with_text`].
     pub fn verify_within(&self, program: &Program, guard: Option<u64>) -> Result<Verification, VerifyError> {
         let keys = Keys::new(program);
-        let whole = self.recall_within(keys.whole, guard)?;
+        let scope = Scope::new(program, &keys);
+        let whole = self.recall_within(scope.key, guard)?;
         if let Some(Whole::Rejected(errors)) = &whole {
             return Err(VerifyError::rejected(program, errors));
         }
-        let all_files = self.dafny.verifies_included_files();
-        let in_scope = program.members().iter().filter(|member| all_files || member.file == FileId::ROOT);
-        let members: Vec<(&Member, Key)> = in_scope.map(|member| (member, keys.member(member.id))).collect();
+        let members: Vec<(&Member, Key)> = scope.members.iter().map(|&it| (it, keys.member(it.id))).collect();
         let mut known = FxHashMap::default();
         for (member, key) in &members {
             if let Some(mut result) = self.recall_within::<MemberResult>(*key, guard)? {
@@ -89,7 +110,7 @@ impl<'a> Verifier<'a> {
                     keys.entangled || !draft::takes_attributes(member) || !known.contains_key(&member.id)
                 };
                 let wanted: Vec<_> = members.iter().copied().filter(|(member, _)| needs_proof(member)).collect();
-                let fresh = self.prove(program, &keys, &wanted, guard)?;
+                let fresh = self.prove(program, &keys, &scope, &wanted, guard)?;
                 known.extend(fresh.members.into_iter().map(|result| (result.member, result)));
                 fresh.others
             }
@@ -105,31 +126,41 @@ impl<'a> Verifier<'a> {
         &self,
         program: &Program,
         keys: &Keys,
+        scope: &Scope,
         wanted: &[(&Member, Key)],
         guard: Option<u64>,
     ) -> Result<Verification, VerifyError> {
         let ids: FxHashSet<MemberId> = wanted.iter().map(|(member, _)| member.id).collect();
+        let names: FxHashSet<&str> = wanted.iter().map(|(member, _)| member.decl.name.text.as_str()).collect();
+        // A refinement inherits attributes, so a member that may be refined stays as it is.
+        let is_unwanted = |member: &Member| match keys.entangled {
+            true => scope.files.contains(&member.file) && !names.contains(member.decl.name.text.as_str()),
+            false => !ids.contains(&member.id),
+        };
         let mut drafts = Draft::for_files(program);
         for (file, draft) in draft::file_ids(program).zip(&mut drafts) {
             let source = program.file(file);
-            let skips = draft::skip(program, file, |member| !keys.entangled && !ids.contains(&member.id));
+            let skips = draft::skip(program, file, is_unwanted);
             draft.copy(source, draft::declarations(program, file, None), source.bytes.len() as u32, &skips);
         }
-        let submission = Submission::new(drafts);
+        let submission = Submission::new(drafts, &scope.files);
         let reader = Reader { submission: &submission, program, trials: Vec::new() };
         let (errors, batches) = match self.submit(program, &submission, wanted.len(), guard)? {
             Answer::Checked { errors, batches } => (errors, batches),
             Answer::Rejected(errors) => {
                 let errors = reader.rejections(&errors);
-                self.dafny.remember(keys.whole, Whole::Rejected(errors.clone()));
+                self.dafny.remember(scope.key, Whole::Rejected(errors.clone()));
                 return Err(VerifyError::rejected(program, &errors));
             }
         };
 
         let mut by_member = FxHashMap::<Option<MemberId>, Vec<&Diagnostic>>::default();
         for error in &errors {
-            let owner = reader.owner(error).map(|(_, member)| member.id).filter(|id| ids.contains(id));
-            by_member.entry(owner).or_default().push(error);
+            let owner = reader.owner(error).map(|(_, member)| member.id);
+            // Constants and inherited code are proved even where the user asks about other members.
+            if owner.is_none_or(|id| ids.contains(&id)) || program.setup().only.is_empty() {
+                by_member.entry(owner.filter(|id| ids.contains(id))).or_default().push(error);
+            }
         }
         let strays = by_member.remove(&None).unwrap_or_default();
         let others: Vec<OtherError> = strays.iter().map(|error| reader.other(error)).collect();
@@ -141,7 +172,7 @@ impl<'a> Verifier<'a> {
             self.remember_within(key, guard, result.clone(), if is_explained { &errors } else { &strays });
             members.push(result);
         }
-        self.remember_within(keys.whole, guard, Whole::Accepted { others: others.clone() }, &strays);
+        self.remember_within(scope.key, guard, Whole::Accepted { others: others.clone() }, &strays);
         Ok(Verification { members, others })
     }
 
@@ -153,7 +184,11 @@ impl<'a> Verifier<'a> {
         resource_limit: Option<u64>,
     ) -> Result<Answer, VerifyError> {
         let function_syntax_3 = keys::uses_function_syntax_3(program);
-        let job = Job { files: &submission.texts(), members, resource_limit, function_syntax_3 };
+        let archives = program.setup().archives.iter().map(|path| path.to_string_lossy().into_owned());
+        let mut options = program.setup().options.clone();
+        options.extend((archives.len() > 0).then(|| ("library".to_owned(), archives.collect())));
+        let (files, also) = (&submission.texts(), &submission.also);
+        let job = Job { files, members, resource_limit, function_syntax_3, also, options: &options };
         Ok(self.dafny.verify(job, self.cancelled)?)
     }
 

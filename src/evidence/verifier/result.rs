@@ -8,7 +8,7 @@ use crate::dafny::{FileId, Member, MemberId, NodeId, NodeKind, Place, Program, S
 /// Dafny's results for one program.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Verification {
-    /// In the program's order. Members of included files appear only under `--verify-included-files`.
+    /// Those of [`Program::to_verify`], in the program's order.
     pub members: Vec<MemberResult>,
     /// Errors that belong to no member above: in a datatype's default value, say, or in a library.
     pub others: Vec<OtherError>,

@@ -7,7 +7,7 @@ use tempfile::{TempDir, tempdir};
 
 use super::variants::StoredVariant;
 use super::*;
-use crate::dafny::{Dialect, NodeId, Place, SourceFile};
+use crate::dafny::{Dialect, NodeId, Place, Setup, SourceFile};
 use crate::tools::cache::Cache;
 use crate::tools::dafny::{Blame, Settings};
 
@@ -226,7 +226,8 @@ fn errors_keep_their_places_through_includes_encodings_and_skipped_members() {
         assert_eq!(text_at(&program, failed.trace[0].place), "var p: int := x;");
     }
 
-    let program = program_of(&[&root("p"), library]);
+    let setup = Setup { roles: vec![Role::Target; 2], ..Setup::default() };
+    let program = Program::with_setup(program_of(&[&root("p"), library]).files().to_vec(), setup);
     let (dafny, _cache) = real_dafny(&["--verify-included-files", "--show-snippets", "--json-output"]);
     assert_eq!(unverified(&program, &verifier(&dafny).verify(&program).unwrap()), ["Positive", "Half"]);
 }

@@ -9,6 +9,7 @@ use super::draft::{self, Draft, Origin, Submission};
 use super::reading::{self, Reader};
 use super::{Obligation, VariantVerdict, Verdict, Verifier, VerifyError, keys};
 use crate::dafny::edit::Edit;
+use crate::dafny::types::World;
 use crate::dafny::{FileId, Member, MemberId, Program, SourceFile};
 use crate::tools::dafny::{Answer, Batch, Diagnostic};
 
@@ -85,7 +86,7 @@ fn compose(program: &Program, entries: &[Entry]) -> Submission {
     for (file, draft) in draft::file_ids(program).zip(&mut drafts) {
         let (source, skips) = (program.file(file), draft::skip(program, file, |_| true));
         let mut from = draft::declarations(program, file, None);
-        for original in program.members().iter().filter(|member| member.file == file) {
+        for original in program.members_of(file) {
             for entry in entries.iter().filter(|entry| entry.is_copy && entry.trial.member.id == original.id) {
                 draft.copy(source, from, original.decl.span.end, &skips);
                 from.offset = original.decl.span.end;
@@ -97,7 +98,8 @@ fn compose(program: &Program, entries: &[Entry]) -> Submission {
     for entry in entries.iter().filter(|entry| !entry.is_copy) {
         entry.write_module(&mut drafts[0]);
     }
-    Submission::new(drafts)
+    let with_copies = entries.iter().filter(|entry| entry.is_copy).map(|entry| entry.trial.member.file);
+    Submission::new(drafts, &with_copies.collect())
 }
 
 /// Whether renaming the member, and each mention of it within itself, leaves its obligations as they are.
@@ -110,10 +112,11 @@ fn can_be_a_copy(trial: &Trial) -> bool {
     let is_unclear =
         words.windows(2).any(|pair| pair == [b".", name] || pair[1].strip_prefix(b"reveal_") == Some(name));
     // A namesake may be a member that this one overrides or refines.
-    let has_namesake = !draft::is_anonymous(member) && program.members().iter().any(|other| is_namesake(member, other));
-    // Dafny does not verify a copy in an included file.
+    let may_clash = |other: &Member| is_near(program, member, other) && is_namesake(member, other);
+    let has_namesake = !draft::is_anonymous(member) && program.members().iter().any(may_clash);
+    let world = World::new(program);
     trial.also.is_empty()
-        && member.file == FileId::ROOT
+        && (program.is_plain() || world.routine_of(member.id).is_some_and(|id| !world.is_refining(id)))
         && draft::takes_attributes(member)
         && !(is_unclear || has_namesake || is_mutually_recursive(program, member))
 }
@@ -132,6 +135,16 @@ fn disable_external_names(source: &SourceFile) -> Vec<Edit> {
     edits
 }
 
+/// Whether one may override the other, or call it back. A project repeats many names, and to wrap it costs much; but
+/// each of its modules lies in one file, and only members of types reach across modules in these ways.
+fn is_near(program: &Program, member: &Member, other: &Member) -> bool {
+    let is_outside_modules = |member: &Member| !member.name.contains('.');
+    program.is_plain()
+        || other.file == member.file
+        || (member.in_type && other.in_type)
+        || (is_outside_modules(member) && is_outside_modules(other))
+}
+
 fn is_namesake(member: &Member, other: &Member) -> bool {
     other.id != member.id && other.decl.name.text == member.decl.name.text
 }
@@ -141,7 +154,7 @@ fn is_mutually_recursive(program: &Program, member: &Member) -> bool {
     let mut seen = FxHashSet::from_iter([member.id]);
     let mut pending = vec![member.id];
     while let Some(id) = pending.pop() {
-        for next in program.mentioned_by(id) {
+        for next in program.mentioned_by(id).into_iter().filter(|other| is_near(program, member, other)) {
             // A member's mentions of itself are renamed, except the `new` that calls an anonymous constructor.
             if next.id == member.id && (id != member.id || draft::is_anonymous(member)) {
                 return true;
@@ -165,7 +178,7 @@ impl Entry<'_> {
     }
 
     fn limit(&self, member: &Member) -> Option<Edit> {
-        let names = ["rlimit", "resource_limit", "ResourceLimit"];
+        let names = ["rlimit", "resource_limit", "resourcelimit"];
         let has_its_own = member.decl.attributes.iter().any(|attribute| names.contains(&attribute.name.as_str()));
         // Dafny keeps the limit in 32 bits.
         let attribute = format!("{{:resource_limit {}}}", self.trial.resource_limit.min(i32::MAX as u64));
@@ -198,7 +211,7 @@ impl Entry<'_> {
         let is_needed = |other: &Member| self.checks(other) || (entangled && is_namesake(member, other));
         for file in draft::file_ids(program) {
             let mut edits = draft::skip(program, file, |other| !is_needed(other));
-            let checked = program.members().iter().filter(|other| other.file == file && self.checks(other));
+            let checked = program.members_of(file).iter().filter(|other| self.checks(other));
             edits.extend(checked.filter_map(|other| self.limit(other)));
             edits.extend(self.trial.edits.iter().filter(|_| file == member.file).cloned());
             let source = program.file(file);

@@ -9,7 +9,7 @@ use crate::queries::{Error, Report};
 /// Each file is replaced in one step, and none is if any has changed since it was read.
 pub fn replace(report: &Report, texts: &BTreeMap<String, Vec<u8>>) -> Result<(), Error> {
     let mut prepared = Vec::new();
-    for (name, source) in &report.sources {
+    for (name, source) in report.sources.iter().filter(|(_, source)| !source.is_archive) {
         let refuse = |cause: &dyn std::fmt::Display| Error::Input(format!("{name}: {cause}; nothing was written"));
         if std::fs::read(&source.path).map_err(|error| refuse(&error))? != *source.bytes {
             return Err(refuse(&"it has changed since it was analysed, so run the fix again"));

@@ -55,8 +55,10 @@ fn report() -> Report {
         reasons: reasons.iter().map(|reason| reason.to_string()).collect(),
         fixes,
     };
-    let source = Source { path: "largest.dfy".into(), bytes: SOURCE.as_bytes().into() };
+    let source = Source { path: "largest.dfy".into(), bytes: SOURCE.as_bytes().into(), is_archive: false };
     Report {
+        project: None,
+        members: Vec::new(),
         schema: SCHEMA,
         verdict: Verdict::Fails,
         file: "largest.dfy".into(),

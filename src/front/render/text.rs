@@ -46,6 +46,9 @@ fn write_verdict(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     };
     let (style, (word, rest)) = (colour.bold(), wording::verdict(report));
     writeln!(out, "{style}{word}{style:#}: {}", harmless(&rest))?;
+    if let Some(project) = report.project.as_ref().filter(|&project| *project != report.file) {
+        write_row(out, "project", project)?;
+    }
     wording::not_run(report).try_for_each(|skipped| write_row(out, "not run", &skipped))
 }
 

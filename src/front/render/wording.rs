@@ -10,7 +10,7 @@ use crate::queries::report::{
 
 /// The verdict's name, and the sentence that follows it.
 pub fn verdict(report: &Report) -> (&'static str, String) {
-    let file = &report.file;
+    let file = report.subject();
     match report.verdict {
         Verdict::Verified => ("verified", format!("Dafny accepts {file}")),
         Verdict::Fails => ("fails", format!("{} in {file}", count(report.failures.len() as u64, "member"))),

@@ -22,7 +22,7 @@ enum Shown {
 /// The model reads comments and names lines, so this runs after every edit, and the disk cache is keyed by the prompt.
 #[salsa::tracked]
 fn opinion(db: &dyn Db, root: File, shown: Shown) -> Result<Opinion, Error> {
-    let program = source::program(db, root)?;
+    let program = source::program_of_file(db, root, "a language model")?;
     let verdicts = counterexamples::verdicts(db, root)?;
     let nothing_fails = match verdicts {
         Some(unverified) => unverified.is_empty(),

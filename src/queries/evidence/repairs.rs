@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::{Kind, RUNS, counterexamples, note_if_broken, runs, unless_broken};
 use crate::dafny::syntax::ast::MemberKind;
-use crate::dafny::{FileId, Member, MemberId, Place};
+use crate::dafny::{Member, MemberId, Place};
 use crate::datalog::Value;
 use crate::evidence::repairs::trials::{self, Entry, Outcome, Trial};
 use crate::evidence::repairs::{self, Repair, Role, Trait};
@@ -34,7 +34,7 @@ fn peers(db: &dyn Db, root: File, member: MemberId) -> Result<Vec<(MemberId, [u8
         |id: &MemberId| program.member(*id).is_some_and(|member| member.decl.kind == MemberKind::Function);
     let functions: Vec<MemberId> =
         views::reached(db, root, member).as_ref()?.iter().copied().chain([member]).filter(is_function).collect();
-    let is_peer = |other: &&Member| other.id != member && other.file == FileId::ROOT && is_testable(other);
+    let is_peer = |other: &&Member| other.id != member && program.is_editable(other.file) && is_testable(other);
     let peers = program.reaching(&functions).into_iter().filter(is_peer).take(MAX_PEERS);
     Ok(peers.map(|other| (other.id, program.run_key(other.id))).collect())
 }

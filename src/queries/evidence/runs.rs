@@ -4,14 +4,14 @@ use serde::Serialize;
 
 use super::{Kind, RUNS, counterexamples, solver};
 use crate::dafny::interpreter::{Check, Violation};
-use crate::dafny::{FileId, MemberId, NodeId, NodeKind, Place};
+use crate::dafny::{MemberId, NodeId, NodeKind, Place};
 use crate::evidence::runs::{Summary, is_testable};
 use crate::evidence::suite::{Recipe, Suite};
 use crate::evidence::verifier::{MemberResult, Verdict};
 use crate::queries::database::{Db, File};
 use crate::queries::draft::Draft;
 use crate::queries::report::{self, Bindings, Choice, Diagnosis, NotRun, Obligation};
-use crate::queries::{Error, source, views};
+use crate::queries::{Error, project, source, views};
 use crate::ranking::facts::{self, FactWriter};
 use crate::tools::cache::{Key, Record};
 
@@ -26,8 +26,8 @@ fn subjects(db: &dyn Db, root: File) -> Result<Vec<MemberId>, Error> {
     if let Some(unverified) = counterexamples::verdicts(db, root)? {
         return Ok(unverified.iter().map(|result| result.member).collect());
     }
-    let members = source::program(db, root)?.members().iter();
-    Ok(members.filter(|member| member.file == FileId::ROOT && is_testable(member)).map(|member| member.id).collect())
+    let members = source::program(db, root)?.to_verify().into_iter();
+    Ok(members.filter(|member| is_testable(member)).map(|member| member.id).collect())
 }
 
 /// The members that Dafny does not verify, or without Dafny those that a run breaks.
@@ -58,7 +58,8 @@ pub fn verdict(db: &dyn Db, root: File, member: MemberId) -> Result<Option<&Memb
 pub fn recipe(db: &dyn Db, root: File, member: MemberId) -> Result<Recipe, Error> {
     let options = &db.context().options;
     let examples = if options.solver.is_some() { solver::examples(db, root, member)? } else { Vec::new() };
-    let first = Recipe { member, seed: options.seed, effort: options.effort, options: options.interpreter(), examples };
+    let language = project::settings(db, root)?.interpreter;
+    let first = Recipe { member, seed: options.seed, effort: options.effort, options: language, examples };
     match counterexample_inputs(db, root, member).as_ref()? {
         Some(states) if !stored(db, root, &first, &(), |suite| Summary::of(suite))?.is_bug() => Ok(Recipe {
             effort: first.effort * SECOND_EFFORT,

@@ -18,7 +18,7 @@ pub fn examples(db: &dyn Db, root: File, member: MemberId) -> Result<Vec<String>
     let (program, options) = (views::run_view(db, root, member)?, &db.context().options);
     let world = World::new(&program);
     let Some(routine) = world.routine_of(member) else { return Ok(Vec::new()) };
-    let code = Code::new(world, &[routine], options.interpreter());
+    let code = Code::new(world, &[routine], crate::queries::project::settings(db, root)?.interpreter);
     let goals = Goals::new(&code, routine, options.effort);
     Ok(goals.examples(&code, &solve(db, std::slice::from_ref(&goals.problem))?))
 }

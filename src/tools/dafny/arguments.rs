@@ -16,9 +16,28 @@ const RESERVED: [&str; 6] = [
 ];
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(30);
 
+/// In a project file these would have Dafny verify other files than those of the job, or write to the user's.
+const RESERVED_IN_PROJECTS: [&str; 5] =
+    ["--verify-included-files", "--find-project", "--stdin", "--log-format", "--verification-coverage-report"];
+
 /// The arguments that follow `--` on faultline's command line.
 #[derive(Clone, Debug)]
-pub(super) struct Arguments(Vec<String>);
+pub struct Arguments(Vec<String>);
+
+/// An option of a project file, without dashes before its name, and its values.
+pub type ProjectOption = (String, Vec<String>);
+
+/// A project file that has Dafny verify these files under these options. Dafny itself then decides which of them
+/// apply to `verify`, and lets its command line win.
+pub(super) fn project_file(files: impl Iterator<Item = String>, options: &[ProjectOption]) -> String {
+    let list = |values: &[String]| serde_json::Value::from(values).to_string();
+    let is_reserved = |name: &str| RESERVED.iter().chain(&RESERVED_IN_PROJECTS).any(|it| it[2..] == *name);
+    let options = options.iter().filter(|(name, values)| !is_reserved(name) && !values.is_empty());
+    // Strings and lists of them are spelt alike in JSON and TOML.
+    let lines =
+        options.map(|(name, values)| format!("{} = {}\n", serde_json::Value::from(name.as_str()), list(values)));
+    format!("includes = {}\n[options]\n{}", list(&files.collect::<Vec<_>>()), lines.collect::<String>())
+}
 
 impl Arguments {
     pub fn new(given: &[String]) -> Self {
@@ -35,11 +54,30 @@ impl Arguments {
     }
 
     /// Adds an option unless the user set it: Dafny refuses an option that is given twice.
-    pub fn with_default(mut self, name: &str, value: Option<u64>) -> Self {
+    pub fn with_default(mut self, name: &str, value: Option<impl std::fmt::Display>) -> Self {
         if let Some(value) = value.filter(|_| self.value(name).is_none()) {
             self.0.push(format!("{name}={value}"));
         }
         self
+    }
+
+    /// The options in force: these, and a project's where these are silent.
+    pub fn over(&self, project: &[ProjectOption]) -> Self {
+        let add = |all: Self, (name, values): &ProjectOption| all.with_default(&format!("--{name}"), values.last());
+        project.iter().fold(self.clone(), add)
+    }
+
+    /// Takes out every `--library`, and gives their values.
+    pub fn take_libraries(&mut self) -> Vec<String> {
+        let (mut given, mut libraries) = (std::mem::take(&mut self.0).into_iter(), Vec::new());
+        while let Some(argument) = given.next() {
+            match split(&argument) {
+                ("--library", Some(value)) => libraries.push(value.to_owned()),
+                ("--library", None) if given.len() > 0 => libraries.extend(given.next()),
+                _ => self.0.push(argument),
+            }
+        }
+        libraries
     }
 
     pub fn into_vec(self) -> Vec<String> {
@@ -48,6 +86,10 @@ impl Arguments {
 
     pub fn is_on(&self, name: &str) -> bool {
         self.value(name).is_some_and(|value| !value.eq_ignore_ascii_case("false"))
+    }
+
+    pub fn is_off(&self, name: &str) -> bool {
+        self.value(name).is_some() && !self.is_on(name)
     }
 
     /// How long Dafny lets one proof take; `None` is for ever.
@@ -74,7 +116,7 @@ impl Arguments {
     }
 
     /// What follows an option's name, be it in the same argument or the next.
-    fn value(&self, name: &str) -> Option<&str> {
+    pub fn value(&self, name: &str) -> Option<&str> {
         let index = self.0.iter().position(|argument| split(argument).0 == name)?;
         split(&self.0[index]).1.or(self.0.get(index + 1).map(String::as_str)).or(Some(""))
     }

@@ -15,7 +15,9 @@ pub enum DafnyError {
     TooOld { path: PathBuf, version: String },
     #[error("Dafny cannot find its solver ({0}); put z3 on PATH, or add `-- --solver-path FILE`")]
     NoSolver(String),
-    #[error("Dafny refused its arguments: {0}\ncheck the options after `--` against `dafny verify --help`")]
+    #[error(
+        "Dafny refused its arguments: {0}\ncheck the options after `--`, and those of the project file if there is one, against `dafny verify --help`"
+    )]
     BadArguments(String),
     #[error(
         "Dafny did not finish within {0} seconds and was stopped; allow it more with --dafny-timeout, or check that it works when run by hand"

@@ -3,6 +3,7 @@
 //! Dafny sees only copies in a scratch folder, so the user's files are never touched and no answer depends on their
 //! names or places.
 
+mod archive;
 mod arguments;
 mod error;
 mod installation;
@@ -21,7 +22,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::tools::cache::{Cache, Key, Record};
 use crate::tools::process::{Cancelled, Command, Output, Scratch};
-use arguments::Arguments;
+pub use archive::{Archive, standard_libraries};
+pub use arguments::{Arguments, ProjectOption};
 pub use error::{Blame, DafnyError};
 use installation::Installation;
 use output::Failure;
@@ -58,6 +60,10 @@ pub struct Job<'a> {
     pub resource_limit: Option<u64>,
     /// Whether the files were read with `function method`, unless the user's options say otherwise.
     pub function_syntax_3: bool,
+    /// The indices of the other files to verify.
+    pub also: &'a [usize],
+    /// The options of the user's project.
+    pub options: &'a [ProjectOption],
 }
 
 /// The name under which a job's file is written.
@@ -113,11 +119,6 @@ impl Dafny {
         self.runs.load(Ordering::Relaxed)
     }
 
-    /// Whether the user's options ask for included files to be verified too.
-    pub fn verifies_included_files(&self) -> bool {
-        self.arguments.is_on("--verify-included-files")
-    }
-
     /// The executable and its version.
     pub fn identify(&self, cancelled: Cancelled) -> Result<(PathBuf, String), DafnyError> {
         let installation = self.installation()?;
@@ -156,7 +157,7 @@ impl Dafny {
         }
         output::read(output.code, &String::from_utf8_lossy(&output.stdout), &log).map_err(|failure| match failure {
             Failure::NoSolver(message) => DafnyError::NoSolver(message),
-            Failure::BadArguments if !self.settings.arguments.is_empty() => {
+            Failure::BadArguments if !self.settings.arguments.is_empty() || !job.options.is_empty() => {
                 DafnyError::BadArguments(error::excerpt(&[&output.stderr, &output.stdout]))
             }
             Failure::BadArguments | Failure::Unreadable => DafnyError::unreadable(path, &output),
@@ -177,6 +178,12 @@ impl Dafny {
         }
         let log = scratch.path().join("log.csv");
         let mut command = self.command(&installation.path, job, &scratch.path().join(file_name(0)), &log);
+        if !job.also.is_empty() || !job.options.is_empty() {
+            let project = scratch.path().join("dfyconfig.toml");
+            let files = [0].iter().chain(job.also).map(|&index| file_name(index));
+            fs::write(&project, arguments::project_file(files, job.options)).map_err(no_room)?;
+            command.arguments.insert(2, project.into());
+        }
         command.arguments.push(format!("--extract-counterexample={counterexamples}").into());
 
         // An unknown version is asked for alongside, so that a first run waits for one start-up and not two.
@@ -195,12 +202,15 @@ impl Dafny {
     fn command(&self, executable: &Path, job: Job, file: &Path, log: &Path) -> Command {
         let proofs = u32::try_from(job.members.max(1)).unwrap_or(u32::MAX);
         let allowed = |limit: Duration| START_UP_ALLOWANCE.saturating_add(limit.saturating_mul(proofs));
-        let deadline = self.settings.deadline.or(self.arguments.time_limit().map(allowed)).unwrap_or(Duration::MAX);
+        let in_force = self.arguments.over(job.options);
+        let deadline = self.settings.deadline.or(in_force.time_limit().map(allowed)).unwrap_or(Duration::MAX);
         let mut log_option = OsString::from("--log-format=csv;LogFileName=");
         log_option.push(log);
         let mut command = Command::new(executable, ["verify".into(), file.into(), log_option], deadline);
-        let given = self.arguments.clone().with_default("--resource-limit", job.resource_limit);
-        let given = given.with_default("--function-syntax", job.function_syntax_3.then_some(3));
+        let defaults =
+            [("--resource-limit", job.resource_limit), ("--function-syntax", job.function_syntax_3.then_some(3))];
+        let open = defaults.into_iter().filter(|(name, _)| in_force.value(name).is_none());
+        let given = open.fold(self.arguments.clone(), |given, (name, value)| given.with_default(name, value));
         command.arguments.extend(given.into_vec().into_iter().map(OsString::from));
         command.arguments.extend(["--show-snippets=false".into(), "--allow-warnings=true".into()]);
         let unset = RUNTIME_SETTINGS.iter().filter(|(name, _)| std::env::var_os(name).is_none());

@@ -130,7 +130,8 @@ mod stand_ins {
     use super::*;
     use crate::tools::process::tests::write_script;
 
-    const JOB: Job = Job { files: &[b""], members: 1, resource_limit: None, function_syntax_3: false };
+    const JOB: Job =
+        Job { files: &[b""], members: 1, resource_limit: None, function_syntax_3: false, also: &[], options: &[] };
     const PASS: &str = "echo 'Dafny program verifier finished with 1 verified, 0 errors'";
 
     #[derive(Debug, PartialEq, Serialize, Deserialize)]

@@ -130,7 +130,8 @@ fn a_false_quantifier_shows_its_instance() {
 #[test]
 fn relaxed_assignment_gives_unset_variables_any_value() {
     let program = program("method M() returns (r: nat) ensures r >= 0 { var x: nat; if x > 1 { r := x; } }");
-    let code = Code::new(World::new(&program), &[RoutineId(0)], Options { relaxed_assignment: true });
+    let code =
+        Code::new(World::new(&program), &[RoutineId(0)], Options { relaxed_assignment: true, ..Options::default() });
     assert_eq!(outcome_of_many(&code, RoutineId(0)), "passes");
 }
 

@@ -87,7 +87,7 @@ impl Parser<'_> {
         match self.peek(0) {
             b"module" => decls.push(Decl::Module(self.module(prefix)?)),
             b"import" => decls.push(Decl::Import(self.import()?)),
-            b"export" => self.export()?,
+            b"export" => decls.push(Decl::Export(self.export()?)),
             b"class" | b"trait" | b"datatype" | b"codatatype" | b"newtype" | b"type" => {
                 decls.push(Decl::Type(Arc::new(self.type_decl(prefix)?)));
             }
@@ -138,10 +138,13 @@ impl Parser<'_> {
             if let Some((_, version)) = options.split_once("functionsyntax") {
                 self.dialect.function_syntax_3 = version.starts_with('3');
             }
+            if let Some((_, version)) = options.split_once("quantifiersyntax") {
+                self.dialect.quantifier_syntax_3 = version.starts_with('3');
+            }
         }
         let decls = self.braced_decls();
         self.dialect = outer;
-        Ok(Module { path, refines, decls })
+        Ok(Module { path, refines, decls, span: self.since(self.tokens[prefix.first_token].span.start) })
     }
 
     fn braced_decls(&mut self) -> Vec<Decl> {
@@ -169,33 +172,40 @@ impl Parser<'_> {
         if self.eat("=") || self.eat(":") {
             path = self.path()?;
         }
-        if self.eat("`") {
-            if self.at("{") {
-                self.enclosed("{", "}", Self::name_or_digits)?;
-            } else {
-                self.name_or_digits()?;
-            }
-        }
-        Ok(Import { opened, alias, path })
+        let sets = match self.eat("`") {
+            true if self.at("{") => self.enclosed("{", "}", Self::name_or_digits)?,
+            true => vec![self.name_or_digits()?],
+            false => Vec::new(),
+        };
+        Ok(Import { opened, alias, path, sets })
     }
 
-    /// Export sets only hide names, and Dafny has checked that no hidden one is used.
-    fn export(&mut self) -> Parsed<()> {
+    /// `export Name extends Other provides A, T.m reveals *`
+    fn export(&mut self) -> Parsed<Export> {
         const LISTS: &[&str] = &["provides", "reveals", "extends"];
+        let mut export = Export::default();
         self.bump();
         self.attributes()?;
         let modifier = self.at_any(&["opaque", "least", "greatest"]) && !self.is_name(1);
         if (self.is_name(0) || self.kind() == TokenKind::Int) && !self.at_any(LISTS) && !modifier {
-            self.bump();
+            export.name = Some(self.name_or_digits()?.text);
         }
         self.eat("...");
-        while self.at_any(LISTS) {
+        loop {
+            let list = match self.peek(0) {
+                b"provides" => &mut export.provides,
+                b"reveals" => &mut export.reveals,
+                b"extends" => &mut export.extends,
+                _ => return Ok(export),
+            };
             self.bump();
-            if !self.eat("*") {
-                self.separated(",", |parser| parser.separated(".", Self::name_or_digits))?;
+            if self.eat("*") {
+                list.push("*".into());
+            } else {
+                let paths = self.separated(",", |parser| parser.separated(".", Self::name_or_digits))?;
+                list.extend(paths.into_iter().filter(|path| path.len() == 1).flatten().map(|name| name.text));
             }
         }
-        Ok(())
     }
 
     fn type_decl(&mut self, prefix: Prefix) -> Parsed<TypeDecl> {

@@ -24,7 +24,7 @@ impl Parser<'_> {
             (TokenKind::Int, _) => ExprKind::Int(digits()),
             (TokenKind::Real, _) => ExprKind::Real(digits()),
             (TokenKind::Char, _) => ExprKind::Char(self.string_value().first().copied()?),
-            (TokenKind::String, _) => ExprKind::String(self.string_value()),
+            (TokenKind::String, _) => ExprKind::String(self.characters()),
             (_, b"true") => ExprKind::Bool(true),
             (_, b"false") => ExprKind::Bool(false),
             (_, b"null") => ExprKind::Null,
@@ -58,6 +58,15 @@ impl Parser<'_> {
             });
         }
         value
+    }
+
+    /// A string's elements, of which a code point may take two.
+    fn characters(&self) -> Vec<u32> {
+        let units = |code: u32| match char::from_u32(code).filter(|_| self.dialect.utf16_chars) {
+            Some(c) => c.encode_utf16(&mut [0; 2]).iter().map(|&unit| unit.into()).collect(),
+            None => vec![code],
+        };
+        self.string_value().into_iter().flat_map(units).collect()
     }
 
     fn compound(&mut self) -> Parsed<ExprKind> {
@@ -279,6 +288,9 @@ impl Parser<'_> {
             self.attributes()?;
             if self.eat("|") {
                 domain.ranges.push(self.expr(context)?);
+                if self.dialect.quantifier_syntax_3 {
+                    return Ok(domain);
+                }
             }
             // In `f(set x | P(x), y)` the comma ends the comprehension.
             let another =

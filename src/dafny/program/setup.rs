@@ -1,0 +1,97 @@
+//! What each file is to a program, and which of its members are asked about.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::{FileId, Key, Member, MemberId, Program};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Its members are checked.
+    Target,
+    /// It is taken as verified, but it may hold the cause of a target's failure.
+    Included,
+    /// It is run, and never blamed or edited.
+    Library,
+    /// A library out of a `.doo` file, which Dafny reads for itself. These come last.
+    Archive,
+}
+
+/// The default is a root file with its includes.
+#[derive(Debug, Default)]
+pub struct Setup {
+    /// One for each file.
+    pub roles: Vec<Role>,
+    /// The project file.
+    pub project: Option<PathBuf>,
+    /// Dafny's options as a project file has them, each with its values.
+    pub options: Vec<(String, Vec<String>)>,
+    /// The `.doo` files to give to Dafny.
+    pub archives: Vec<PathBuf>,
+    /// Names of members, types or modules. If there are any, nothing else is checked.
+    pub only: Vec<String>,
+}
+
+impl Setup {
+    /// `None` for a file on its own, with or without includes.
+    pub fn key(&self) -> Option<Key> {
+        let has_libraries = self.roles.iter().any(|role| matches!(role, Role::Library | Role::Archive));
+        (self.project.is_some() || has_libraries)
+            .then(|| blake3::hash(format!("{:?}", (&self.roles, &self.options)).as_bytes()).into())
+    }
+}
+
+impl Program {
+    pub fn setup(&self) -> &Setup {
+        &self.setup
+    }
+
+    /// Whether there is neither a project nor a library.
+    pub fn is_plain(&self) -> bool {
+        self.setup.project.is_none()
+            && self.setup.roles.iter().all(|role| matches!(role, Role::Target | Role::Included))
+    }
+
+    pub fn role(&self, file: FileId) -> Role {
+        let default = if file == FileId::ROOT { Role::Target } else { Role::Included };
+        self.setup.roles.get(file.0 as usize).copied().unwrap_or(default)
+    }
+
+    /// Whether a fault may be sought in the file.
+    pub fn is_editable(&self, file: FileId) -> bool {
+        matches!(self.role(file), Role::Target | Role::Included)
+    }
+
+    /// Whether the user asks about the member.
+    pub fn is_checked(&self, member: &Member) -> bool {
+        self.chosen.as_ref().map_or(self.role(member.file) == Role::Target, |chosen| chosen.contains(&member.id))
+    }
+
+    /// The members to verify: those that are asked about, and after an edit those that it may have broken.
+    pub fn to_verify(&self) -> Vec<&Member> {
+        let visible: Vec<MemberId> = self.edited.iter().filter(|edit| edit.1).map(|edit| edit.0).collect();
+        let mut affected: BTreeSet<MemberId> = self.edited.iter().map(|edit| edit.0).collect();
+        // An included file cannot depend on a target, so it matters only if such a file was edited.
+        let mut edited = affected.iter().filter_map(|&id| self.member(id));
+        let widest = if edited.all(|it| self.role(it.file) == Role::Target) { Role::Target } else { Role::Included };
+        affected.extend(self.reaching(&visible).iter().map(|member| member.id));
+        let is_affected =
+            |it: &Member| affected.contains(&it.id) && [Role::Target, widest].contains(&self.role(it.file));
+        self.members().iter().filter(|member| self.is_checked(member) || is_affected(member)).collect()
+    }
+
+    /// The members that a name of [`Setup::only`] stands for: those of the targets, or else those of included files.
+    pub fn members_under(&self, name: &str) -> Vec<&Member> {
+        let part = format!(".{name}.");
+        let among = |role: Role| {
+            let members = self.members().iter().filter(|member| self.role(member.file) == role);
+            members.filter(|member| format!(".{}.", member.name).contains(&part)).collect::<Vec<_>>()
+        };
+        Some(among(Role::Target)).filter(|found| !found.is_empty()).unwrap_or_else(|| among(Role::Included))
+    }
+
+    pub(super) fn choose(&self) -> Option<BTreeSet<MemberId>> {
+        let members = self.setup.only.iter().flat_map(|name| self.members_under(name));
+        (!self.setup.only.is_empty()).then(|| members.map(|member| member.id).collect())
+    }
+}
