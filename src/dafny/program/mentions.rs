@@ -12,7 +12,7 @@ use super::{Member, MemberId, Program};
 pub(super) struct Mentions {
     /// The members in the program's order, then the names.
     pub edges: Vec<Vec<usize>>,
-    reversed: Vec<Vec<usize>>,
+    pub reversed: Vec<Vec<usize>>,
     pub names: FxHashMap<Box<[u8]>, usize>,
 }
 

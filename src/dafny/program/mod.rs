@@ -1,5 +1,6 @@
 //! A file with all that it needs, as a list of members with names and keys that no edit elsewhere changes.
 
+mod assumptions;
 mod keys;
 mod mentions;
 mod setup;
@@ -11,12 +12,13 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::syntax::ast::{Decl, MemberDecl};
 use super::types::Declarations;
 use super::{Node, NodeId, SourceFile, Span};
+pub use assumptions::is_assumption;
 use keys::Keys;
 use mentions::Mentions;
 pub use setup::{Role, Setup};
@@ -101,6 +103,7 @@ pub struct Program {
     edited: Vec<(MemberId, bool)>,
     mentions: OnceLock<Mentions>,
     keys: OnceLock<Keys>,
+    trusting: OnceLock<FxHashSet<usize>>,
     declared: OnceLock<Declared>,
 }
 
@@ -210,8 +213,8 @@ impl Program {
         if let Some(key) = setup.key() {
             context.hash = blake3::keyed_hash(&key, &context.hash).into();
         }
-        let (chosen, edited, mentions, keys, declared) = Default::default();
-        Program { parts: parts.into(), context, setup, chosen, edited, mentions, keys, declared }
+        let (chosen, edited, mentions, keys, trusting, declared) = Default::default();
+        Program { parts: parts.into(), context, setup, chosen, edited, mentions, keys, trusting, declared }
     }
 
     pub fn files(&self) -> &[Arc<SourceFile>] {

@@ -73,3 +73,13 @@ fn a_run_key_changes_with_what_the_member_reaches_and_nothing_else() {
         }
     }
 }
+
+#[test]
+fn an_assumption_taints_the_lemmas_that_reach_it_through_lemmas() {
+    let program = program(
+        "lemma Axiom() lemma Assumes() { assume false; } lemma Near() { Axiom(); } lemma Far() { Near(); Far(); }
+         function F(): int { Assumes(); 1 } lemma Beyond() ensures F() == 1 {} lemma Sound() { Sound(); }",
+    );
+    let tainted = program.members().iter().filter(|member| program.rests_on_assumption(member.id));
+    assert_eq!(tainted.map(|member| member.name.as_str()).collect::<Vec<_>>(), ["Axiom", "Assumes", "Near", "Far"]);
+}

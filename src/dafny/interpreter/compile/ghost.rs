@@ -1,11 +1,12 @@
 //! Tells which statements only serve the proof, and which rest on assumptions.
 
 use super::Compiler;
+use crate::dafny::NodeId;
 use crate::dafny::interpreter::Slot;
+use crate::dafny::program::is_assumption;
 use crate::dafny::syntax::ast::*;
 use crate::dafny::syntax::walk::Syntax;
-use crate::dafny::types::{Meaning, World};
-use crate::dafny::{Member, NodeId};
+use crate::dafny::types::Meaning;
 
 impl Compiler<'_, '_> {
     /// The ghost variables that a statement writes, if that is all that it does.
@@ -74,7 +75,7 @@ impl Compiler<'_, '_> {
                 let Meaning::Routine(id) = self.meaning(node.id()) else { return };
                 let callee = self.world.signature(*id);
                 match callee.decl.kind {
-                    MemberKind::Lemma => rests_on_assumption(self.world, callee.member),
+                    MemberKind::Lemma => self.world.program.rests_on_assumption(callee.member.id),
                     MemberKind::Function => {
                         callee.decl.is_assumed()
                             && clause_exprs(&callee.decl.clauses, ClauseKind::Ensures).next().is_some()
@@ -85,38 +86,4 @@ impl Compiler<'_, '_> {
         });
         found
     }
-}
-
-fn is_assumption(syntax: Syntax) -> bool {
-    let Syntax::Stmt(stmt) = syntax else { return false };
-    matches!(
-        stmt.kind,
-        StmtKind::Assume(_)
-            | StmtKind::Expect(_)
-            | StmtKind::Forall { body: None, .. }
-            | StmtKind::While { body: None, .. }
-            | StmtKind::For { body: None, .. }
-            | StmtKind::Var { init: Some(Update::SuchThat { assumed: true, .. }), .. }
-            | StmtKind::Assign { update: Update::SuchThat { assumed: true, .. }, .. }
-    )
-}
-
-/// Whether Dafny may accept the lemma although it is false: it, or one that it calls, assumes something.
-pub(super) fn rests_on_assumption(world: &World, lemma: &Member) -> bool {
-    let mut reached = vec![lemma];
-    let mut next = 0;
-    while let Some(&member) = reached.get(next) {
-        let mut assumes = member.decl.is_assumed();
-        Syntax::Member(&member.decl).for_each(&mut |node| assumes |= is_assumption(node));
-        if assumes {
-            return true;
-        }
-        for callee in world.program.mentioned_by(member.id) {
-            if callee.decl.kind == MemberKind::Lemma && reached.iter().all(|known| known.id != callee.id) {
-                reached.push(callee);
-            }
-        }
-        next += 1;
-    }
-    false
 }

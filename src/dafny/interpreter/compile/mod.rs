@@ -194,7 +194,7 @@ impl<'a> Compiler<'a, '_> {
         }
         self.routine.is_trusted = decl.is_assumed()
             || has_attribute(&decl.attributes, "extern")
-            || (decl.kind == MemberKind::Lemma && ghost::rests_on_assumption(self.world, self.signature.member));
+            || (decl.kind == MemberKind::Lemma && self.world.program.rests_on_assumption(self.signature.member.id));
         self.routine.defaults = decl.params.iter().map(|param| param.value.as_ref().map(|e| self.expr(e))).collect();
         self.routine.requires = self.conditions(&decl.clauses, ClauseKind::Requires);
         self.routine.ensures = self.conditions(&decl.clauses, ClauseKind::Ensures);
