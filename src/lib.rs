@@ -42,6 +42,8 @@ mod dafny;
 mod datalog;
 mod evidence;
 mod front;
+#[cfg(test)]
+mod fuzz;
 mod queries;
 mod ranking;
 mod tools;

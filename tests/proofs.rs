@@ -60,15 +60,29 @@ fn missing_frames_are_added() {
     assert_eq!(added_lines("stale-array"), ["invariant fresh(cells)"]);
 }
 
+/// The report on one of `tests/programs/proofs` whose proof runs out of resources, and the detail of its diagnosis.
+fn timed_out(name: &str) -> (serde_json::Value, String) {
+    let cache = tempfile::tempdir().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_faultline"));
+    command.arg(Path::new("tests/programs/proofs").join(name).with_extension("dfy"));
+    let output = command.args(["--format", "json", "--cache"]).arg(cache.path()).output().unwrap();
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let failure = &report["failures"][0];
+    assert!(failure["diagnosis"] == "timeout" && failure["runs"]["passed"].as_u64() > Some(0), "{report}");
+    let detail = failure["detail"].as_str().unwrap_or_default().to_owned();
+    (report, detail)
+}
+
 #[test]
 #[ignore = "needs Dafny"]
 fn a_time_out_names_its_costly_assertion() {
-    let cache = tempfile::tempdir().unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_faultline"));
-    command.args(["tests/programs/proofs/slow.dfy", "--format", "json", "--cache"]).arg(cache.path());
-    let output = command.args(["--", "--resource-limit", "200000"]).output().unwrap();
-    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-    let failure = &report["failures"][0];
-    assert_eq!((&failure["diagnosis"], &report["ranking"][0]["line"]), (&"timeout".into(), &5.into()), "{report}");
-    assert!(failure["runs"]["passed"].as_u64() > Some(0) && failure["detail"].as_str().unwrap().contains("line 5"));
+    let (report, detail) = timed_out("slow");
+    assert!(report["ranking"][0]["line"] == 5 && detail.contains("line 5") && !detail.contains("brittle"), "{report}");
+}
+
+#[test]
+#[ignore = "needs Dafny"]
+fn a_proof_that_other_seeds_find_is_brittle() {
+    let (report, detail) = timed_out("brittle");
+    assert!(detail.contains("brittle"), "{report}");
 }

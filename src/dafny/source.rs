@@ -14,6 +14,9 @@ use super::syntax::parser::{self, SyntaxError};
 /// Larger files are refused unread.
 pub const MAX_FILE_BYTES: usize = 8 << 20;
 
+/// About 50,000 lines. Trees and compiled code take far more memory than text.
+const MAX_FILE_TOKENS: usize = 500_000;
+
 pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
 #[derive(Debug)]
@@ -34,12 +37,19 @@ impl SourceFile {
         let bytes: Arc<[u8]> = bytes.into();
         let fits = bytes.len() <= MAX_FILE_BYTES;
         let read: Arc<[u8]> = if fits { bytes.clone() } else { Arc::default() };
-        let tokens = lexer::tokenize(&read);
-        let (tree, mut errors) = parser::parse_file(&read, &tokens, dialect);
-        if !fits {
-            let message = format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
-            errors.push(SyntaxError { span: Span::at(0), message, member: None, is_limit: true });
+        let mut tokens = lexer::tokenize(&read);
+        let excess = match fits {
+            false => Some(format!("{} MiB", MAX_FILE_BYTES >> 20)),
+            true => (tokens.len() > MAX_FILE_TOKENS).then(|| format!("{MAX_FILE_TOKENS} tokens")),
+        };
+        if excess.is_some() {
+            tokens = tokens.split_off(tokens.len() - 1);
         }
+        let (tree, mut errors) = parser::parse_file(&read, &tokens, dialect);
+        errors.extend(excess.map(|limit| {
+            let message = format!("the file is larger than the limit of {limit}");
+            SyntaxError { span: Span::at(0), message, member: None, is_limit: true }
+        }));
         SourceFile { path: path.into(), bytes, dialect, lines: Lines::new(read), tokens, tree, errors }
     }
 

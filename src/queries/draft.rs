@@ -210,7 +210,9 @@ impl<'a> Draft<'a> {
         for (file, error) in errors.take(SYNTAX_ERRORS_SHOWN) {
             let found = format!("{}:{}: {}", file.path.display(), file.lines.line(error.span.start), error.message);
             if !has_members && !self.checked_by_dafny {
-                return Err(Error::Input(format!("{found}; check that this is a Dafny program, and mend its syntax")));
+                let remedy =
+                    if error.is_limit { "split it" } else { "check that this is a Dafny program, and mend its syntax" };
+                return Err(Error::Input(format!("{found}; {remedy}")));
             }
             self.report.notes.push(format!("{found}; the declaration around it is left out"));
         }

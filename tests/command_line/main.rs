@@ -5,6 +5,8 @@ mod agents;
 mod bad_input;
 mod batches;
 mod formats;
+#[cfg(unix)]
+mod hardening;
 mod inspection;
 mod installation;
 mod locate;

@@ -1,7 +1,5 @@
 use std::sync::Arc;
 
-use proptest::prelude::*;
-
 use super::ast::{Expr, ExprKind};
 use super::parser::parse_expr;
 use super::walk::Syntax;
@@ -137,16 +135,19 @@ fn jumps_leave_their_loops() {
     assert_eq!(edges, [(1, 2), (2, 3), (2, 8), (3, 4), (3, 5), (4, 8), (5, 6), (5, 7), (6, 2), (7, 9), (8, 9)]);
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 200, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
-    #[test]
-    fn damaged_text_never_panics(start in 0..GRAMMAR.len(), length in 0..60usize, junk: Vec<u8>) {
-        let text = GRAMMAR.as_bytes();
-        let damaged = [&text[..start], &junk[..junk.len().min(4)], &text[(start + length).min(text.len())..]].concat();
-        for member in program(&damaged).members() {
-            prop_assert!(member.nodes().iter().all(|node| node.span.end as usize <= damaged.len()));
+#[test]
+fn fuzzed_programs_are_read_and_compiled() {
+    use crate::dafny::{interpreter::Code, types::World};
+    crate::fuzz::check(crate::fuzz::seeds("tests/programs", ".dfy"), |text| {
+        let program = program(text);
+        for member in program.members() {
+            assert!(member.nodes().iter().all(|node| node.span.end as usize <= text.len()));
+            flow::edges(member);
         }
-    }
+        let world = World::new(&program);
+        let routines: Vec<_> = world.routines().collect();
+        Code::new(world, &routines, Default::default());
+    });
 }
 
 /// `FAULTLINE_SOURCES=folder cargo test --release parses_whole -- --ignored --nocapture`

@@ -4,35 +4,13 @@ use super::{SAMPLES, load, loaded, random_facts, small_budget};
 use crate::datalog::Params;
 
 #[test]
-fn damaged_files_are_refused_or_run() {
-    const PIECES: [&str; 24] = [
-        "(", ")", "{", "}", ",", ";", ":", ".", "!", "_", "-", "<-", "\"", "\\", "é", "\n", "let", "count", "max",
-        "if", "n", "d", "0", "1e9",
-    ];
-    let mut random = fastrand::Rng::with_seed(1);
-    let (mut ran, mut refused) = (0, 0);
-    for _ in 0..1500 {
-        let text = random.choice(SAMPLES.0).unwrap().1;
-        let mut words: Vec<_> = text.split_inclusive(|c: char| !c.is_alphanumeric()).collect();
-        for _ in 0..random.usize(1..3) {
-            let (at, other) = (random.usize(..words.len()), random.usize(..words.len()));
-            match random.u8(..10) {
-                0..2 => words[at] = "",
-                2..5 => words.insert(at, random.choice(PIECES).unwrap()),
-                5..9 => words[at] = words[other],
-                _ => words.truncate(at + 1),
-            }
+fn fuzzed_rules_are_refused_or_run() {
+    crate::fuzz::check(SAMPLES.0.iter().map(|(_, text)| text.as_bytes().to_vec()).collect(), |text| {
+        let rules = load(&String::from_utf8_lossy(text));
+        if let Err(error) = rules.and_then(|rules| rules.run(&random_facts(&rules, 1), &small_budget())) {
+            assert!(error.to_string().contains('^'), "{error}");
         }
-        let result = load(&words.concat()).and_then(|rules| rules.run(&random_facts(&rules, 1), &small_budget()));
-        match result {
-            Ok(_) => ran += 1,
-            Err(error) => {
-                assert!(error.to_string().contains('^'), "{error}");
-                refused += 1;
-            }
-        }
-    }
-    assert!(ran > 100 && refused > 100, "{ran} ran and {refused} were refused");
+    });
 }
 
 #[test]

@@ -65,3 +65,12 @@ fn source_cannot_pass_for_a_part_of_the_question() {
     let lines = prompt.split(['\n', '\u{2028}', '\u{85}', '\x0c']);
     assert_eq!(lines.filter(|line| line.starts_with(ending)).count(), 1);
 }
+
+#[test]
+fn fuzzed_answers_give_each_line_once_or_no_list() {
+    let answer = "<think>a[0] is [wrong]</think>Lines [3, \"7\"] é\n```json\n[12, 7, 12]\n```";
+    crate::fuzz::check(vec![answer.into()], |bytes| {
+        let numbers = line_numbers(&String::from_utf8_lossy(bytes)).unwrap_or_default();
+        assert_eq!(numbers.iter().collect::<std::collections::BTreeSet<_>>().len(), numbers.len());
+    });
+}

@@ -58,18 +58,19 @@ pub fn unproved_parts(search: &Search) -> Result<Vec<Hint>, VerifyError> {
     Ok(plan.into_iter().zip(unproved).filter(|(_, unproved)| *unproved).map(|(hint, _)| hint).collect())
 }
 
-/// Starts one process, in which each proof gets a few seconds' worth of resources.
+/// Starts a process for each seed, in which each proof gets a few seconds' worth of resources.
 pub fn slowness(search: &Search) -> Result<Slowness, VerifyError> {
     let named = search.program.member(search.failing).filter(|member| member.decl.name.text != "_ctor");
     let Some(member) = named else { return Ok(Slowness::default()) };
     let (file, span) = (search.program.file(member.file), member.decl.span);
     let (head, rest) = file.slice(span).split_at((member.decl.name.span.start - span.start) as usize);
-    let seeded = SEEDS.map(|seed| format!("{{:random_seed {seed}}} "));
-    let attributes = ["{:isolate_assertions} ", ""].into_iter().chain(seeded.iter().map(String::as_str));
-    let texts: Vec<Vec<u8>> = attributes.map(|attribute| [head, attribute.as_bytes(), rest].concat()).collect();
-    let results = search
-        .verifier
-        .verify_variants(search.program, Variants { member, texts: &texts, also: &[], original_cost: 0 })?;
+    let texts = ["{:isolate_assertions} ", ""].map(|attribute| [head, attribute.as_bytes(), rest].concat());
+    let variants = Variants { member, texts: &texts, also: &[], original_cost: 0 };
+    let mut results = search.verifier.verify_variants(search.program, variants)?;
+    for seed in SEEDS {
+        let whole = Variants { texts: &texts[1..], ..variants };
+        results.extend(search.verifier.with_seed(seed).verify_variants(search.program, whole)?);
+    }
     let Some((pieces, seeded)) = results.split_first() else { return Ok(Slowness::default()) };
     let verified = seeded.iter().filter(|result| result.verdict == VariantVerdict::Verified).count();
     // An attribute adds no node, so the places are those of the program as it is.

@@ -74,11 +74,18 @@ impl<'p> Scope<'p> {
 pub struct Verifier<'a> {
     dafny: &'a Dafny,
     cancelled: Cancelled<'a>,
+    /// For the solver's random choices; `None` is Dafny's own.
+    seed: Option<u32>,
 }
 
 impl<'a> Verifier<'a> {
     pub fn new(dafny: &'a Dafny, cancelled: Cancelled<'a>) -> Self {
-        Self { dafny, cancelled }
+        Self { dafny, cancelled, seed: None }
+    }
+
+    /// Dafny drops the attribute that would seed a single proof, so each seed takes a process.
+    pub fn with_seed(self, seed: u32) -> Self {
+        Self { seed: Some(seed), ..self }
     }
 
     /// What `dafny verify` says of the members that are asked about. Starts at most one process.
@@ -188,16 +195,20 @@ impl<'a> Verifier<'a> {
         let mut options = program.setup().options.clone();
         options.extend((archives.len() > 0).then(|| ("library".to_owned(), archives.collect())));
         let (files, also) = (&submission.texts(), &submission.also);
-        let job = Job { files, members, resource_limit, function_syntax_3, also, options: &options };
+        let job = Job { files, members, resource_limit, function_syntax_3, also, options: &options, seed: self.seed };
         Ok(self.dafny.verify(job, self.cancelled)?)
     }
 
     pub(super) fn recall<R: Record>(&self, key: Key) -> Result<Option<R>, VerifyError> {
-        Ok(self.dafny.recall(key, self.cancelled)?)
+        Ok(self.dafny.recall(self.seeded(key), self.cancelled)?)
     }
 
     pub(super) fn remember<R: Record>(&self, key: Key, record: R) {
-        self.dafny.remember(key, record);
+        self.dafny.remember(self.seeded(key), record);
+    }
+
+    fn seeded(&self, key: Key) -> Key {
+        self.seed.map_or(key, |seed| Key::of(&(key, "seed", seed)))
     }
 
     fn recall_within<R: Record>(&self, key: Key, guard: Option<u64>) -> Result<Option<R>, VerifyError> {

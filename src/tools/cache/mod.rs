@@ -84,11 +84,7 @@ impl Cache {
         let mut bytes = Vec::with_capacity(4096);
         file.take(ENTRY_LIMIT as u64).read_to_end(&mut bytes).ok()?;
         let (stored_checksum, payload) = bytes.strip_prefix(MAGIC)?.split_at_checked(CHECKSUM_LENGTH)?;
-        if stored_checksum != checksum(key, payload) {
-            return None;
-        }
-        let (record, length) = bincode::serde::decode_from_slice(payload, encoding()).ok()?;
-        (length == payload.len()).then_some(record)
+        (stored_checksum == checksum(key, payload)).then(|| decode(payload))?
     }
 
     /// Stores a record. A failure costs only time on the next run, so it becomes a [`Cache::note`].
@@ -125,6 +121,11 @@ impl Cache {
         let kind = format!("{}.{}", R::KIND, R::VERSION);
         self.folder.join(LAYOUT).join(kind).join(&name[..2]).join(&name[2..])
     }
+}
+
+fn decode<R: Record>(payload: &[u8]) -> Option<R> {
+    let (record, length) = bincode::serde::decode_from_slice(payload, encoding()).ok()?;
+    (length == payload.len()).then_some(record)
 }
 
 /// Covers the key too, so that an entry under the wrong name is a miss.

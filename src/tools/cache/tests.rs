@@ -119,3 +119,18 @@ fn pruning_removes_the_oldest_entries_and_nothing_foreign() {
     assert_eq!(left(), [0, 1]);
     assert!(beside("notes.txt").exists() && beside(".unfinished-new").exists() && !beside(".unfinished-old").exists());
 }
+
+/// The checksum stops damage long before this, but a cache may come from someone else.
+#[test]
+fn fuzzed_payloads_decode_or_miss() {
+    use crate::evidence::{proofs::Findings, repairs::Repairs, runs::Summary, verifier::MemberResult};
+    let entries = crate::fuzz::seeds("cache/v1", "");
+    let payloads = entries.iter().flat_map(|entry| {
+        // Dafny's records follow its version, which has a length and six characters.
+        [0, 7].map(|stamp| entry[MAGIC.len() + CHECKSUM_LENGTH + stamp..].to_vec())
+    });
+    crate::fuzz::check(payloads.collect(), |bytes| {
+        drop((decode::<MemberResult>(bytes), decode::<Summary>(bytes)));
+        drop((decode::<Repairs>(bytes), decode::<Findings>(bytes), decode::<Sample>(bytes)));
+    });
+}

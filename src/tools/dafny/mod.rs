@@ -60,6 +60,8 @@ pub struct Job<'a> {
     pub resource_limit: Option<u64>,
     /// Whether the files were read with `function method`, unless the user's options say otherwise.
     pub function_syntax_3: bool,
+    /// For the solver's random choices.
+    pub seed: Option<u32>,
     /// The indices of the other files to verify.
     pub also: &'a [usize],
     /// The options of the user's project.
@@ -212,6 +214,7 @@ impl Dafny {
         let open = defaults.into_iter().filter(|(name, _)| in_force.value(name).is_none());
         let given = open.fold(self.arguments.clone(), |given, (name, value)| given.with_default(name, value));
         command.arguments.extend(given.into_vec().into_iter().map(OsString::from));
+        command.arguments.extend(job.seed.map(|seed| format!("--boogie=/randomSeed:{seed}").into()));
         command.arguments.extend(["--show-snippets=false".into(), "--allow-warnings=true".into()]);
         let unset = RUNTIME_SETTINGS.iter().filter(|(name, _)| std::env::var_os(name).is_none());
         command.environment.extend(unset.map(|(name, value)| (name.into(), value.into())));

@@ -130,8 +130,15 @@ mod stand_ins {
     use super::*;
     use crate::tools::process::tests::write_script;
 
-    const JOB: Job =
-        Job { files: &[b""], members: 1, resource_limit: None, function_syntax_3: false, also: &[], options: &[] };
+    const JOB: Job = Job {
+        files: &[b""],
+        members: 1,
+        resource_limit: None,
+        function_syntax_3: false,
+        also: &[],
+        options: &[],
+        seed: None,
+    };
     const PASS: &str = "echo 'Dafny program verifier finished with 1 verified, 0 errors'";
 
     #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -199,4 +206,18 @@ mod stand_ins {
         assert_eq!(recall(&install(folder.path(), "4.11.0+new", PASS)), None);
         assert_eq!(recall(&Settings { executable: Some("gone".into()), offline: true, ..settings }), Some(Note(7)));
     }
+}
+
+#[test]
+fn fuzzed_output_is_read_or_refused() {
+    let log = "TestResult.DisplayName,TestResult.Outcome,TestResult.Duration,TestResult.ResourceCount\n\
+               M (correctness),Failed,00:00:00.1,8817\n";
+    let seeds = [crate::fuzz::seeds("tests/transcripts/4.11.0", ".out"), vec![log.into()]].concat();
+    crate::fuzz::check(seeds, move |bytes| {
+        let text = String::from_utf8_lossy(bytes);
+        for code in [0, 2, 4] {
+            drop(output::read(Some(code), &text, log.as_bytes()));
+        }
+        drop(output::read(Some(0), "Dafny program verifier finished with 1 verified, 0 errors", bytes));
+    });
 }

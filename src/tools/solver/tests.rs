@@ -18,6 +18,15 @@ fn verdicts_and_values_are_read() {
 }
 
 #[test]
+fn fuzzed_output_is_read_or_refused() {
+    crate::fuzz::check(vec![PRINTED.into()], |bytes| {
+        let problem = problem();
+        let answers = output::read(&String::from_utf8_lossy(bytes), &problem.queries.iter().collect::<Vec<_>>());
+        assert!(answers.map_or(true, |all| all.len() == problem.queries.len()));
+    });
+}
+
+#[test]
 fn output_that_is_cut_short_or_rejects_the_script_is_no_answer() {
     let problem = problem();
     let queries: Vec<&Query> = problem.queries.iter().collect();

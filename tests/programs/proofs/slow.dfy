@@ -1,4 +1,4 @@
-lemma Cubes(x: nat, y: nat, z: nat)
+lemma {:resource_limit 200000} Cubes(x: nat, y: nat, z: nat)
   requires x > 0 && y > 0 && z > 0
 {
   assert x + y > 1;

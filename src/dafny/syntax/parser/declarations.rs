@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::expressions::Context;
-use super::{Parsed, Parser};
+use super::{MAX_MEMBER_TOKENS, Parsed, Parser, SyntaxError};
 use crate::dafny::Span;
 use crate::dafny::syntax::ast::*;
 use crate::dafny::syntax::lexer::TokenKind;
@@ -279,7 +279,7 @@ impl Parser<'_> {
     fn member(&mut self, prefix: Prefix, kind: MemberKind) -> Decl {
         let mut decl = blank(kind, Name { text: "_ctor".to_owned(), span: self.token(0).span });
         (decl.modifiers, decl.attributes) = (prefix.modifiers, prefix.attributes);
-        if let Err(mut error) = self.member_parts(&mut decl) {
+        if let Err(mut error) = self.member_parts(&mut decl).and_then(|()| self.check_size(prefix.first_token)) {
             error.member = Some(decl.name.text.clone());
             self.errors.push(*error);
             self.skip_declaration(prefix.first_token);
@@ -287,6 +287,14 @@ impl Parser<'_> {
             self.next_id = 1;
         }
         Decl::Member(self.complete(decl, prefix.first_token))
+    }
+
+    fn check_size(&self, first_token: usize) -> Parsed<()> {
+        if self.position - first_token <= MAX_MEMBER_TOKENS {
+            return Ok(());
+        }
+        let message = format!("this member is larger than the limit of {MAX_MEMBER_TOKENS} tokens");
+        Err(Box::new(SyntaxError { span: self.tokens[first_token].span, message, member: None, is_limit: true }))
     }
 
     fn complete(&self, mut decl: MemberDecl, first_token: usize) -> Arc<MemberDecl> {

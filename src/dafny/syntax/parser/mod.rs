@@ -13,6 +13,8 @@ use crate::dafny::{Dialect, Span};
 
 /// Deeper nesting is refused, so that no later pass over the tree can overflow its stack.
 pub const MAX_DEPTH: u32 = 400;
+/// The search for repairs grows faster than a member does.
+const MAX_MEMBER_TOKENS: usize = 50_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]

@@ -112,3 +112,15 @@ fn real_daikon_prints_the_recorded_output() {
     }
     assert_eq!(sections(&output, 10), sections(&recorded("output.txt"), 10));
 }
+
+#[test]
+fn fuzzed_output_gives_invariants_of_the_trace_or_none() {
+    let traces = traces();
+    let variables: Vec<Vec<Variable>> = traces.into_iter().map(|samples| samples.variables).collect();
+    crate::fuzz::check(vec![recorded("output.txt").into()], move |bytes| {
+        for (variables, lines) in variables.iter().zip(sections(&String::from_utf8_lossy(bytes), variables.len())) {
+            let samples = Samples { variables: variables.clone(), rows: Vec::new() };
+            assert!(lines.iter().filter_map(|line| read(line, &samples)).all(|it| !it.text(variables).is_empty()));
+        }
+    });
+}
