@@ -94,7 +94,7 @@ fn a_dafny_that_breaks() {
 #[test]
 fn a_dafny_that_breaks_after_its_verdict_costs_only_a_note() {
     let program =
-        "method M(x: int) returns (y: int)\n  ensures y == x\n{\n  y := x + 1;\n  if y != x { assert false; }\n}\n";
+        "method M(x: int) returns (y: int)\n  ensures y == x\n{\n  y := x + 1;\n  if false { assert false; }\n}\n";
     let ran = with_mock(program, "--format json -- --mock-works-once=used");
     assert_eq!((ran.code, &ran.json()["ranking"][0]["fixes"][0]["status"]), (1, &"tested".into()), "{ran:?}");
     assert!(ran.stderr.contains("going on without Dafny's verdicts on repairs"), "{ran:?}");

@@ -54,12 +54,6 @@ impl Editor<'_> {
         self.code.world.erase(self.checked.ty(expr.id))
     }
 
-    /// Nobody writes `a - -b`; the other operator says the same.
-    fn follows_a_sign(&self) -> bool {
-        let Some(Syntax::Expr(parent)) = self.subject.parent(self.expr.id) else { return false };
-        matches!(&parent.kind, ExprKind::Binary(sign, _, right) if matches!(sign.op, Add | Sub) && right.id == self.expr.id)
-    }
-
     fn by_form(&mut self) {
         let subject = self.subject;
         match &self.expr.kind {
@@ -78,7 +72,7 @@ impl Editor<'_> {
             ExprKind::Int(digits) => {
                 let Ok(number) = digits.parse::<i32>().map(i64::from) else { return };
                 let mut others = vec![number + 1, number - 1, 0, 1, -1, 2];
-                others.retain(|other| *other != number && (*other >= 0 || !self.follows_a_sign()));
+                others.retain(|other| *other != number && (*other >= 0 || !self.subject.follows_a_sign(self.expr)));
                 others.into_iter().for_each(|other| self.rewrite("constant", &Text::atom(other.to_string())));
             }
             ExprKind::Real(_) => {
@@ -166,7 +160,7 @@ impl Editor<'_> {
             head @ (Head::Int | Head::Real | Head::Bits(_)) if !is_literal => {
                 let one = Text::atom(if head == Head::Real { "1.0" } else { "1" });
                 [Add, Sub].into_iter().for_each(|op| self.rewrite("offset", &text.binary(op, &one)));
-                if !is_negated && !self.follows_a_sign() {
+                if !is_negated && !self.subject.follows_a_sign(self.expr) {
                     self.rewrite("negation", &text.prefixed("-"));
                 }
             }

@@ -420,8 +420,9 @@ impl Search<'_, '_> {
         live.retain(|&term| hole.original.is_some() || !terms.is_constant(&atoms, term));
         live.sort_by_key(|&term| (terms.cost(term), term));
         let (original, mut kept) = (hole.original.clone().unwrap_or(Text::atom("")), 0);
-        for &term in live.iter().take(TRIED) {
-            let mut candidate = hole.filled(&terms.text(&atoms, &original, term));
+        let texts = live.iter().map(|&term| terms.text(&atoms, &original, term));
+        for text in texts.filter(|text| !(hole.follows_a_sign && text.text.starts_with('-'))).take(TRIED) {
+            let mut candidate = hole.filled(&text);
             if let Some(first) = first {
                 candidate = paired(first, &candidate);
             }

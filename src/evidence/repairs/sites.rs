@@ -85,6 +85,13 @@ impl<'p> Subject<'p> {
         self.replace(expr.span, text.within(self.room(expr)))
     }
 
+    /// Nobody writes `a - -b`; the other operator says the same.
+    pub fn follows_a_sign(&self, expr: &Expr) -> bool {
+        let Some(Syntax::Expr(parent)) = self.parent(expr.id) else { return false };
+        let ExprKind::Binary(sign, _, right) = &parent.kind else { return false };
+        matches!(sign.op, BinaryOp::Add | BinaryOp::Sub) && right.id == expr.id
+    }
+
     /// Whether it is a value, as opposed to what is assigned or called.
     pub fn is_value(&self, expr: &Expr) -> bool {
         match self.parent(expr.id) {
