@@ -11,23 +11,18 @@ mod inspection;
 mod installation;
 mod locate;
 mod native;
+#[path = "../support/ran.rs"]
+mod ran;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use ran::Ran;
 use serde_json::Value;
 
 /// A folder to work in, with a copy of `bench/cases` in `cases/` and of the recorded cache in `cache/`.
 struct Workspace(tempfile::TempDir);
-
-/// What a run of the program left behind.
-#[derive(Debug)]
-struct Ran {
-    code: i32,
-    stdout: String,
-    stderr: String,
-}
 
 fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -79,17 +74,6 @@ impl Workspace {
 }
 
 impl Ran {
-    fn of(command: &mut Command) -> Ran {
-        let output = command.output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Ran { code: output.status.code().unwrap(), stdout, stderr }
-    }
-
-    #[track_caller]
-    fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{self:?}"))
-    }
-
     /// There is no result, and the message has all these parts.
     #[track_caller]
     fn assert_error(&self, code: i32, parts: &[&str]) {

@@ -3,6 +3,8 @@
 mod config;
 mod libraries;
 mod modules;
+#[path = "../support/ran.rs"]
+mod ran;
 #[cfg(unix)]
 mod verifier;
 
@@ -11,6 +13,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::Command;
 
+use ran::Ran;
 use serde_json::Value;
 
 const RIGHT: &str = "function Twice(n: int): int {\n  n + n\n}\n";
@@ -26,13 +29,6 @@ fn user_of(import: &str) -> String {
 }
 
 struct Tree(tempfile::TempDir);
-
-#[derive(Debug)]
-struct Ran {
-    code: i32,
-    stdout: String,
-    stderr: String,
-}
 
 impl Tree {
     fn new(files: &[(&str, &str)]) -> Tree {
@@ -85,17 +81,6 @@ impl Tree {
 }
 
 impl Ran {
-    fn of(command: &mut Command) -> Ran {
-        let output = command.output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Ran { code: output.status.code().unwrap(), stdout, stderr }
-    }
-
-    #[track_caller]
-    fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{self:?}"))
-    }
-
     #[track_caller]
     fn assert_refused(&self, parts: &[&str]) {
         assert!(self.code == 2 && parts.iter().all(|part| self.stderr.contains(part)), "expected {parts:?}: {self:?}");
