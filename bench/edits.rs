@@ -64,8 +64,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let technique = Technique::builtin(name.as_deref().unwrap_or("auto"))?;
     let folder = tempfile::tempdir()?;
     let with_empty_cache = |number: usize| {
-        let cache = Some(folder.path().join(number.to_string()));
-        Analysis::new(Options { tools: ToolUse::Never, cache, ..Options::default() })
+        let mut options = Options::default();
+        (options.tools, options.cache) = (ToolUse::Never, Some(folder.path().join(number.to_string())));
+        Analysis::new(options)
     };
     let original = program(0, 0);
     println!("{} lines, {MEMBERS} members, 1 faulty; {} without Dafny", original.lines().count(), technique.name());

@@ -92,7 +92,8 @@ fn generate(folder: &Path, modules: usize) -> Result<PathBuf, Box<dyn Error>> {
 /// Prints this process's CPU seconds and peak MiB after a report, which has to name the faulty member alone.
 fn analyse(path: &Path) -> Result<(), Box<dyn Error>> {
     let cache = tempfile::tempdir()?;
-    let options = Options { tools: ToolUse::Never, cache: Some(cache.path().into()), ..Options::default() };
+    let mut options = Options::default();
+    (options.tools, options.cache) = (ToolUse::Never, Some(cache.path().into()));
     let analysis = Analysis::new(options);
     let report = analysis.locate(path, &Technique::builtin("auto")?)?;
     let failing: Vec<&str> = report.failures.iter().map(|failure| failure.member.as_str()).collect();

@@ -11,7 +11,8 @@
 //!
 //! // By default Dafny is used if it is installed, and evidence is kept in the user's cache folder.
 //! let cache = tempfile::tempdir()?;
-//! let options = Options { tools: ToolUse::Never, cache: Some(cache.path().into()), ..Options::default() };
+//! let mut options = Options::default();
+//! (options.tools, options.cache) = (ToolUse::Never, Some(cache.path().into()));
 //! let (mut analysis, technique) = (Analysis::new(options), Technique::builtin("auto")?);
 //!
 //! // A file is read from disk unless it is given a text.

@@ -70,7 +70,9 @@ impl Draft {
 }
 
 fn analysis(cache: &Path) -> Analysis {
-    Analysis::new(Options { tools: ToolUse::Never, cache: Some(cache.into()), effort: 0.1, ..Options::default() })
+    let mut options = Options::default();
+    (options.tools, options.cache, options.effort) = (ToolUse::Never, Some(cache.into()), 0.1);
+    Analysis::new(options)
 }
 
 fn report(analysis: &mut Analysis, drafts: &[Draft], technique: &Technique) -> Result<Report, Error> {

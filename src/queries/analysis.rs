@@ -47,7 +47,7 @@ impl Analysis {
 
     /// Stores every kind of evidence that can be had for a file, so that any rules can rank it offline. A model is
     /// asked only if the options name one.
-    pub fn gather(&self, path: &Path) -> Result<(), Error> {
+    pub(crate) fn gather(&self, path: &Path) -> Result<(), Error> {
         let has_model = self.context().options.model.name.is_some();
         let kinds = KINDS.iter().filter(|kind| has_model || !kind.name().starts_with("model"));
         let wanted: Vec<_> = kinds.map(|&kind| Wanted { kind, optional: true }).collect();
@@ -58,17 +58,17 @@ impl Analysis {
     }
 
     /// The named relations, or with no names all that the technique reads or derives.
-    pub fn facts(&self, path: &Path, technique: &Technique, relations: &[String]) -> Result<Vec<Table>, Error> {
+    pub(crate) fn facts(&self, path: &Path, technique: &Technique, relations: &[String]) -> Result<Vec<Table>, Error> {
         self.ask(path, |db, root| inspection::tables(db, root, technique, relations))
     }
 
     /// How the technique comes to rank a line of the file.
-    pub fn explain(&self, path: &Path, line: u32, technique: &Technique) -> Result<Explanation, Error> {
+    pub(crate) fn explain(&self, path: &Path, line: u32, technique: &Technique) -> Result<Explanation, Error> {
         self.ask(path, |db, root| inspection::explain(db, root, technique, line))
     }
 
     /// Fails if the technique lacks a tool or an option that it cannot do without, whatever the file.
-    pub fn can_run(&self, technique: &Technique) -> Result<(), Error> {
+    pub(crate) fn can_run(&self, technique: &Technique) -> Result<(), Error> {
         let context = self.context();
         evidence::wanted_by(technique).iter().filter(|wanted| !wanted.optional).try_for_each(|wanted| {
             evidence::check_allowed(&context, wanted.kind)?;
@@ -77,7 +77,7 @@ impl Analysis {
     }
 
     /// The version of Dafny behind the answers so far, if any came from Dafny.
-    pub fn dafny_version(&self) -> Option<String> {
+    pub(crate) fn dafny_version(&self) -> Option<String> {
         self.context().dafny.version().map(str::to_owned)
     }
 

@@ -4,6 +4,7 @@ use crate::datalog::RuleError;
 
 /// Each message names the cause and the remedy. The variants are the distinctions that callers act on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// A file is missing or is not valid Dafny, or an option cannot be followed.
     #[error("{0}")]

@@ -62,7 +62,7 @@ pub struct Execution {
 
 impl Analysis {
     /// A small test for each way in which a member of the file fails; with `all`, every test that was run.
-    pub fn export(&self, path: &Path, all: bool) -> Result<Export, Error> {
+    pub(crate) fn export(&self, path: &Path, all: bool) -> Result<Export, Error> {
         self.ask(path, |db, root| {
             let (program, failing) =
                 (source::program_of_file(db, root, "exporting tests")?, runs::failing(db, root).as_ref()?);
@@ -91,7 +91,7 @@ impl Analysis {
     }
 
     /// Runs a member that takes no input, with a large budget.
-    pub fn execute(&self, path: &Path, name: &str) -> Result<Execution, Error> {
+    pub(crate) fn execute(&self, path: &Path, name: &str) -> Result<Execution, Error> {
         self.ask(path, |db, root| {
             let (program, options) = (source::program(db, root)?, &db.context().options);
             let world = World::new(program);
@@ -131,7 +131,7 @@ impl Analysis {
                 End::Inadmissible(None) => Some("its precondition is false".into()),
                 End::Discarded => Some("an `assume` or `expect` is false".into()),
                 End::Unknown(place, reason) | End::Inadmissible(Some((place, reason))) => {
-                    Some(at(program, place, &format!("cannot run {reason}")))
+                    Some(at(program, place, &format!("it cannot be run: {reason}")))
                 }
                 End::Exhausted(place) => {
                     Some(at(program, place, "out of steps, which --effort raises, or nested too deeply"))

@@ -26,9 +26,11 @@ mod technique;
 mod tests;
 mod views;
 
+pub use crate::tools::process::clear_on_signals;
 pub use analysis::{Analysis, STACK_SIZE};
 pub use error::Error;
 pub use inspection::{Explained, Explanation, Table};
 pub use options::{Options, ProjectChoice, ToolUse};
+pub use project::absolute;
 pub use report::Report;
 pub use technique::Technique;

@@ -9,10 +9,11 @@ use crate::dafny::Dialect;
 use crate::tools::dafny::Arguments;
 use crate::tools::model;
 
-/// All but the technique, of which one analysis can be asked for several.
+/// All but the technique, of which one analysis can be asked for several. Start from the default and set fields.
 ///
 /// Serializing gives the settings that can change a ranking, for benchmark results to record.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Options {
     pub tools: ToolUse,
     /// Where evidence is stored; `None` is the platform's user cache folder.
@@ -44,7 +45,7 @@ pub struct Options {
     #[serde(serialize_with = "is_set")]
     pub daikon: Option<PathBuf>,
     /// The language model for the techniques that ask one.
-    pub model: model::Settings,
+    pub(crate) model: model::Settings,
     /// Spends more runs of Dafny on getting fixes verified, as `faultline fix` does.
     pub fixing: bool,
     /// Confines fixes to these members or `FILE:FIRST-LAST` ranges of lines; if there are none, to what is no library.
@@ -58,6 +59,7 @@ pub struct Options {
 
 /// Which `dfyconfig.toml` gives a file its options and its other sources.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ProjectChoice {
     /// The nearest one above the file that includes it, as in Dafny's editor.
     Nearest,
@@ -68,6 +70,7 @@ pub enum ProjectChoice {
 /// Whether outside programs may be started.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum ToolUse {
     /// Starts them when the cache has no answer.
     Run,
@@ -104,7 +107,7 @@ impl Default for Options {
 
 impl Options {
     /// That of a file outside any project.
-    pub fn dialect(&self) -> Dialect {
+    pub(crate) fn dialect(&self) -> Dialect {
         let arguments = Arguments::new(&self.dafny_options).with_default("--function-syntax", self.function_syntax);
         super::project::dialect(&arguments)
     }

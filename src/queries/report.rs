@@ -13,6 +13,7 @@ pub const SCHEMA: u32 = 1;
 
 /// What fails in a file, where the fault probably is, and what would fix it.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Report {
     /// The version of the JSON format.
     #[schemars(extend("const" = SCHEMA))]
@@ -53,6 +54,7 @@ impl Report {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Verdict {
     /// Dafny accepts the file.
     Verified,
@@ -64,6 +66,7 @@ pub enum Verdict {
 
 /// One member that Dafny rejects or that a run breaks.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Failure {
     /// Counts from 1, in the order of the report's failures.
     pub id: u32,
@@ -87,6 +90,7 @@ pub struct Failure {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Diagnosis {
     /// A run within the preconditions broke a contract, a test's assertion or a run-time check.
     Bug,
@@ -101,6 +105,7 @@ pub enum Diagnosis {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Runs {
     pub passed: u64,
     pub failed: u64,
@@ -108,6 +113,7 @@ pub struct Runs {
 
 /// Something that had to hold, and was broken or not proved.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Obligation {
     /// Such as `postcondition` or `bounds`.
     pub kind: String,
@@ -122,6 +128,7 @@ pub struct Obligation {
 
 /// A value that a run picked at `*`, `:|` or a guarded alternative.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Choice {
     #[serde(flatten)]
     pub location: Location,
@@ -131,6 +138,7 @@ pub struct Choice {
 
 /// A line of the ranking.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Suspect {
     /// The most suspicious node on the line.
     #[serde(flatten)]
@@ -147,6 +155,7 @@ pub struct Suspect {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Fix {
     pub kind: FixKind,
     pub status: FixStatus,
@@ -161,6 +170,7 @@ pub struct Fix {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum FixKind {
     Code,
     Proof,
@@ -169,6 +179,7 @@ pub enum FixKind {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum FixStatus {
     /// It passes faultline's own runs.
     Tested,
@@ -178,6 +189,7 @@ pub enum FixStatus {
 
 /// Replaces the bytes `start..end` of a file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Edit {
     pub file: String,
     pub start: u32,
@@ -187,6 +199,7 @@ pub struct Edit {
 
 /// A member that the interpreter could not run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub struct NotRun {
     pub member: String,
     pub reason: String,
@@ -194,6 +207,7 @@ pub struct NotRun {
 
 /// The bytes `start..end` of a file, which begin on `line`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Location {
     /// The analysed file, or one that it includes.
     pub file: String,
@@ -204,6 +218,7 @@ pub struct Location {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Source {
     pub path: PathBuf,
     pub bytes: Arc<[u8]>,

@@ -41,10 +41,9 @@ fn lines(program: &Program, area: &str) -> Option<(FileId, Span)> {
     let (first, last) = range.split_once('-').unwrap_or((range, range));
     let (first, last): (u32, u32) = (first.parse().ok()?, last.parse().ok()?);
     let real = Path::new(path).canonicalize().ok();
-    let (id, file) = (0..)
-        .map(FileId)
-        .zip(program.files())
-        .find(|(_, file)| file.path.ends_with(path) || (real.is_some() && file.path.canonicalize().ok() == real))?;
+    let files = || (0..).map(FileId).zip(program.files());
+    let same = files().find(|(_, file)| real.is_some() && file.path.canonicalize().ok() == real);
+    let (id, file) = same.or_else(|| files().find(|(_, file)| file.path.ends_with(path)))?;
     let is_range = 1 <= first && first <= last && first <= file.lines.count();
     is_range.then(|| (id, Span::new(file.lines.span(first).start, file.lines.span(last.saturating_add(1)).start)))
 }

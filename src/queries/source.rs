@@ -71,7 +71,11 @@ fn assemble(db: &dyn Db, root: File) -> Result<Arc<Program>, Error> {
     let (sources, indices, libraries, archives) = Default::default();
     let mut stock = Stock { db, settings, sources, indices, libraries, archives };
     let listed = settings.config.as_ref().map(|config| config.files(db)).transpose()?.unwrap_or_default();
-    let (own, archives): (Vec<_>, Vec<_>) = listed.into_iter().partition(|path| project::has_extension(path, "dfy"));
+    let (mut own, archives): (Vec<_>, Vec<_>) =
+        listed.into_iter().partition(|path| project::has_extension(path, "dfy"));
+    // The first file is never taken for a library.
+    let libraries: Vec<PathBuf> = settings.libraries.iter().map(|library| project::absolute(library)).collect();
+    own.sort_by_cached_key(|path| libraries.iter().any(|library| project::absolute(path).starts_with(library)));
     let targets = stock.add(if project::is_config(path) { &own } else { std::slice::from_ref(path) })?;
     if targets.is_empty() {
         return Err(Error::Input(format!(
@@ -95,11 +99,16 @@ fn assemble(db: &dyn Db, root: File) -> Result<Arc<Program>, Error> {
         _ => Role::Included,
     };
     let (needed, excerpts) = stock.needed(taken)?;
+    if let Some(error) = needed.iter().find_map(|&index| stock.sources[index].broken_include.as_ref()) {
+        return Err(error.into());
+    }
     let sources = needed.into_iter().map(|index| (stock.sources[index].file.clone(), role(index)));
     let (files, roles) = sources.chain(excerpts.into_iter().map(|file| (file, Role::Archive))).unzip();
     let project = settings.config.as_ref().map(|config| config.path.clone());
     let (options, only) = (settings.options.clone(), db.context().options.members.clone());
-    let program = Program::with_setup(files, Setup { roles, project, options, archives, only });
+    let preludes = options.iter().filter(|(name, _)| name == "prelude").flat_map(|(_, paths)| paths);
+    let preludes = preludes.flat_map(|path| db.file(Path::new(path)).bytes(db).clone()).collect();
+    let program = Program::with_setup(files, Setup { roles, project, options, preludes, archives, only });
     match program.setup().only.iter().find(|name| program.members_under(name).is_empty()) {
         Some(name) => Err(Error::Input(format!(
             "--member {name} names no member, type or module of {}; check its spelling",
@@ -123,6 +132,8 @@ struct Stock<'db> {
 struct Source {
     file: Arc<SourceFile>,
     includes: Vec<usize>,
+    /// It matters only if the file turns out to be needed.
+    broken_include: Option<Error>,
 }
 
 impl Stock<'_> {
@@ -140,11 +151,14 @@ impl Stock<'_> {
                     self.add_library(&path)?;
                     continue;
                 }
-                let index = self.open(&path).map_err(|cause| {
-                    let (name, line) = (including.path.display(), including.lines.line(include.span.start));
-                    Error::Input(format!("{name}:{line}: cannot include {}: {cause}", path.display()))
-                })?;
-                self.sources[next].includes.push(index);
+                match self.open(&path) {
+                    Ok(index) => self.sources[next].includes.push(index),
+                    Err(cause) => {
+                        let (name, line) = (including.path.display(), including.lines.line(include.span.start));
+                        let problem = format!("{name}:{line}: cannot include {}: {cause}", path.display());
+                        self.sources[next].broken_include.get_or_insert(Error::Input(problem));
+                    }
+                }
             }
             next += 1;
         }
@@ -161,7 +175,7 @@ impl Stock<'_> {
         }
         let file = parse(self.db, input, self.settings.dialect, self.settings.config.is_some()).clone()?;
         self.indices.insert(input, self.sources.len());
-        self.sources.push(Source { file, includes: Vec::new() });
+        self.sources.push(Source { file, includes: Vec::new(), broken_include: None });
         Ok(self.sources.len() - 1)
     }
 

@@ -32,7 +32,7 @@ impl Technique {
     }
 
     /// Fails on a value that does not fit its parameter, or that none of the techniques has a parameter for.
-    pub fn check_parameters(techniques: &[Technique], values: &[(String, String)]) -> Result<(), Error> {
+    pub(crate) fn check_parameters(techniques: &[Technique], values: &[(String, String)]) -> Result<(), Error> {
         for value in values {
             let params = Params { values: vec![value.clone()], ..Params::default() };
             let is_known = techniques.iter().any(|technique| technique.rules().has_param(&value.0));
@@ -48,12 +48,12 @@ impl Technique {
     }
 
     /// A hash of the text of the rules and their imports.
-    pub fn fingerprint(&self) -> String {
+    pub(crate) fn fingerprint(&self) -> String {
         self.0.fingerprint.to_hex().to_string()
     }
 
     /// Whether the ranking or its reasons read this kind of evidence.
-    pub fn uses(&self, evidence: &str) -> bool {
+    pub(crate) fn uses(&self, evidence: &str) -> bool {
         self.rules().evidence().contains(evidence)
     }
 
@@ -61,9 +61,9 @@ impl Technique {
         &self.0.rules
     }
 
-    /// `auto` makes do with the tools that there are, and passes that on to rules that import it.
+    /// `auto` makes do with the tools that there are, and passes that on to its copies and to rules that import it.
     pub(super) fn builds_on_auto(&self) -> bool {
-        self.rules().files().any(|file| file.name == "rules/auto.dl")
+        self.rules().files().any(|file| Path::new(&file.name).ends_with("auto.dl"))
     }
 
     pub(super) fn parameters(&self, options: &Options) -> Params {

@@ -34,6 +34,10 @@ fn files_that_are_not_dafny() {
             assert!(!ran.stderr.contains('\x1b'));
         }
     }
+    for bytes in ["method\u{a0}M() {}".as_bytes(), b"\xff\xfem\0e\0"] {
+        workspace.write("a.dfy", bytes);
+        workspace.run("a.dfy --no-verifier").assert_error(2, &["a.dfy:1", "UTF-8"]);
+    }
 }
 
 #[test]

@@ -44,10 +44,16 @@ fn a_bad_file_is_reported_and_the_batch_goes_on() {
 #[test]
 fn a_closed_pipe_is_quiet() {
     let workspace = Workspace::new();
-    for arguments in ["cases --offline --technique cntm", "cases/share.dfy --offline --technique cntm", "rules"] {
+    for (arguments, code) in [
+        ("cases --offline --technique cntm", 1),
+        ("cases/share.dfy --offline --technique cntm", 1),
+        ("fix cases/largest.dfy --no-verifier", 1),
+        ("tests cases/largest.dfy", 1),
+        ("rules", 0),
+    ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let ran = crate::Ran::of(workspace.command(arguments).stdout(writer));
-        assert!(ran.code <= 1 && !ran.stderr.contains("error") && !ran.stderr.contains("panic"), "{ran:?}");
+        assert!(ran.code == code && !ran.stderr.contains("error") && !ran.stderr.contains("panic"), "{ran:?}");
     }
 }

@@ -62,6 +62,8 @@ fn the_manual_names_every_subcommand_of_the_help() {
 fn a_mistyped_subcommand_gets_a_suggestion() {
     let workspace = Workspace::new();
     workspace.run("docter").assert_error(2, &["did you mean `faultline doctor`"]);
+    workspace.run("locat cases/share.dfy").assert_error(2, &["did you mean `faultline locate`"]);
+    workspace.run("--no-verifier fix cases/share.dfy").assert_error(2, &["put it before the options"]);
     workspace.run("source").assert_error(2, &["no such file"]);
 }
 

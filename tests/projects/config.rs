@@ -132,8 +132,8 @@ fn a_member_filter_takes_members_types_and_modules_by_whole_names() {
 #[test]
 fn rereading_notices_new_files_and_project_files() {
     let tree = Tree::new(&[("user.dfy", &user_of("Sums"))]);
-    let options =
-        Options { tools: ToolUse::Never, cache: Some(tree.path(".cache")), effort: 0.1, ..Options::default() };
+    let mut options = Options::default();
+    (options.tools, options.cache, options.effort) = (ToolUse::Never, Some(tree.path(".cache")), 0.1);
     let (mut analysis, technique) = (Analysis::new(options), Technique::builtin("ochiai").unwrap());
     let mut counts = |is_changed: bool| {
         assert_eq!(analysis.reread(), is_changed);
@@ -148,4 +148,52 @@ fn rereading_notices_new_files_and_project_files() {
     tree.write("new/sums.dfy", module("Sums", RIGHT));
     assert_eq!(counts(true), (0, 0));
     assert_eq!(counts(false), (0, 0));
+}
+
+#[test]
+fn a_broken_include_matters_only_to_the_files_that_need_it() {
+    let tree =
+        Tree::new(&[("dfyconfig.toml", ""), ("user.dfy", &user_of("Sums")), ("sums.dfy", &module("Sums", WRONG))]);
+    tree.write("other.dfy", "include \"gone.dfy\"\nmodule Other {}");
+    assert_eq!(tree.outcome("user.dfy")[0], "User.Doubles");
+    tree.write("sums.dfy", format!("include \"gone.dfy\"\n{}", module("Sums", WRONG)));
+    for root in ["user.dfy", "other.dfy", "dfyconfig.toml"] {
+        tree.run(root).assert_refused(&[".dfy:1", "cannot include", "gone.dfy"]);
+    }
+}
+
+#[test]
+fn a_library_is_one_whatever_its_name_and_folder() {
+    for (folder, library) in [("p", "a.dfy"), ("p", "z.dfy"), ("p,q", "a.dfy"), ("p", "a/sums.dfy")] {
+        let tree = Tree::new(&[]);
+        let named = library.split('/').next().unwrap();
+        tree.write(&format!("{folder}/dfyconfig.toml"), format!("[options]\nlibrary = ['{named}']"));
+        tree.write(&format!("{folder}/{library}"), module("Sums", WRONG));
+        tree.write(&format!("{folder}/m.dfy"), user_of("Sums"));
+        let files = column(&tree.report(&format!("{folder}/dfyconfig.toml"))["ranking"], "file");
+        assert!(!files.is_empty() && files.iter().all(|file| file.ends_with("m.dfy")), "{library}: {files:?}");
+    }
+}
+
+#[test]
+fn a_filter_that_would_match_none_of_the_copies_is_refused() {
+    let tree = Tree::new(&[
+        ("a.dfy", RIGHT),
+        ("p/a.dfy", RIGHT),
+        ("p/dfyconfig.toml", "[options]\nfilter-position = 'a.dfy'"),
+    ]);
+    for arguments in ["a.dfy -- --filter-position=a.dfy:1", "a.dfy -- --filter-position a.dfy", "p/a.dfy"] {
+        tree.run(arguments).assert_refused(&["--filter-position", "--member"]);
+    }
+}
+
+#[test]
+fn a_diff_names_the_file_that_was_meant_as_git_wants_it() {
+    let tree = Tree::new(&[("lib/x.dfy", &module("Sums", WRONG)), ("x.dfy", &module("Other", RIGHT))]);
+    tree.write("test/top.dfy", format!("include \"../lib/x.dfy\"\ninclude \"../x.dfy\"\n{}", user_of("Sums")));
+    let diff = |options| Ran::of(&mut tree.command(&format!("fix test/top.dfy --no-verifier {options}"))).stdout;
+    for options in ["", "--edit-only lib/x.dfy:1-9"] {
+        assert!(diff(options).starts_with("--- a/lib/x.dfy\n"), "{options}");
+    }
+    assert_eq!(diff("--edit-only x.dfy:1-9"), "");
 }

@@ -67,3 +67,27 @@ fn what_is_abstract_inherited_or_external_accuses_nobody() {
         }";
     assert_eq!(Tree::new(&[("a.dfy", text)]).outcome("a.dfy")[0], "Concrete.Wrong");
 }
+
+#[test]
+fn a_refinement_is_repaired_against_the_contract_that_it_inherits() {
+    let text = "abstract module Base {
+          function Goal(n: int): int
+          method Double(n: int) returns (r: int) requires n > 0 ensures r == Goal(n)
+        }
+        module Concrete refines Base {
+          function Goal(n: int): int { n + n }
+          method Double(n: int) returns (r: int) { r := n - n; }
+        }";
+    let report = Tree::new(&[("a.dfy", text)]).report("a.dfy");
+    assert_eq!((&report["failures"][0]["diagnosis"], &report["ranking"][0]["line"]), (&"bug".into(), &7.into()));
+    for suspect in report["ranking"].as_array().unwrap() {
+        let expected = if suspect["line"] == 7 { "code" } else { "contract" };
+        assert!(column(&suspect["fixes"], "kind").iter().all(|kind| kind == expected), "{suspect}");
+    }
+}
+
+#[test]
+fn a_member_that_does_not_check_is_listed_with_the_cause() {
+    let report = Tree::new(&[("a.dfy", "method M() returns (y: int) { y := missing; }")]).report("a.dfy");
+    assert!(column(&report["not_run"], "reason")[0].contains("missing"), "{report}");
+}

@@ -215,7 +215,7 @@ impl<'m> Machine<'m> {
         let id = self.frame.routine;
         let Some(body) = routine.value else {
             let member = self.code.world.signature(id).member;
-            return self.unknown(member.place(NodeId::MEMBER), "a function or constant without a body");
+            return self.unknown(member.place(NodeId::MEMBER), "it needs a function or constant that has no body");
         };
         let arguments = self.frame.base..self.frame.base + routine.first_result as usize;
         let key = routine.is_memoized.then(|| (id, self.stack[arguments].to_vec()));
@@ -272,7 +272,7 @@ impl<'m> Machine<'m> {
             {
                 self.take_only_solution(search, at)?;
             }
-            _ => return self.unknown(signature.member.place(NodeId::MEMBER), "a method without a body"),
+            _ => return self.unknown(signature.member.place(NodeId::MEMBER), "it needs a method that has no body"),
         }
         self.extend_representation(routine);
         let end = signature.decl.block().and_then(|body| body.close).unwrap_or(NodeId::MEMBER);

@@ -10,6 +10,8 @@ use crate::dafny::Place;
 
 /// A state is kept after this many iterations and at each doubling, which finds any cycle (Brent's method).
 const FIRST_SNAPSHOT: u64 = 16;
+/// A loop that has come this far is worth translating.
+const LONG: u64 = 6;
 
 impl Machine<'_> {
     pub(super) fn repeat(&mut self, id: StmtId, repeated: &Loop) -> Eval<Flow> {
@@ -30,10 +32,11 @@ impl Machine<'_> {
         }
         let mut earlier: Option<(Vec<Value>, Heap)> = None;
         let mut measure: Option<Vec<Value>> = None;
+        let has_checks = is_checked && !(repeated.invariants.is_empty() && repeated.measure.is_empty());
         for iteration in 0u64.. {
             self.spend(1)?;
             self.notify(|| Event::LoopHead(id));
-            if is_checked && !(repeated.invariants.is_empty() && repeated.measure.is_empty()) {
+            if has_checks {
                 let check = if iteration == 0 { Check::InvariantOnEntry } else { Check::InvariantKept };
                 for &invariant in &repeated.invariants {
                     self.hint(|machine| machine.require(invariant, check, machine.code.place(invariant)))?;
@@ -45,6 +48,10 @@ impl Machine<'_> {
                 {
                     self.hint(|machine| machine.violate(Check::Measure, at, &repeated.measure))?;
                 }
+            } else if let (LONG, &LoopHead::While(guard, body), None) = (iteration, &repeated.head, &self.watcher)
+                && self.finish_integer_loop(guard, body).is_some()
+            {
+                break;
             }
             if iteration >= FIRST_SNAPSHOT && !repeated.may_diverge && last.is_none() {
                 self.check_cycle(&mut earlier, iteration, &repeated.head, at)?;

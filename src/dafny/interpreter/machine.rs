@@ -5,7 +5,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::code::Call;
-use super::{Check, Code, End, Event, ExprId, Heap, Location, Run, Slot, Value, Violation, Watcher};
+use super::integer_loops::IntegerLoop;
+use super::{Check, Code, End, Event, ExprId, Heap, Location, Run, Slot, StmtId, Value, Violation, Watcher};
 use crate::dafny::syntax::ast::MemberKind;
 use crate::dafny::types::{FieldId, RoutineId};
 use crate::dafny::{MemberId, NodeId, Place};
@@ -91,6 +92,8 @@ pub struct Machine<'m> {
     pub(super) watcher_sees_expressions: bool,
     pub(super) random: fastrand::Rng,
     pub(super) memo: FxHashMap<(RoutineId, Vec<Value>), Value>,
+    /// By their bodies; `None` for a loop that is not of that kind.
+    pub(super) integer_loops: FxHashMap<StmtId, Option<Rc<IntegerLoop>>>,
     pub(super) proof_depth: u32,
     /// Inside a function's postcondition, calls check no postconditions: one may name the function itself.
     pub(super) in_postcondition: bool,
@@ -127,6 +130,7 @@ impl<'m> Machine<'m> {
             watcher_sees_expressions: false,
             random: fastrand::Rng::with_seed(input.seed),
             memo: FxHashMap::default(),
+            integer_loops: FxHashMap::default(),
             proof_depth: 0,
             in_postcondition: false,
             speculating: false,
@@ -170,7 +174,7 @@ impl<'m> Machine<'m> {
                 Err(Stop::Violation) => self.record_pending().map_or(self.halted, |()| End::Failed),
             },
         };
-        let steps = self.settings.steps.saturating_sub(self.steps_left.max(0) as u64);
+        let steps = self.steps_spent();
         let Machine { violations, heap, undecided, choices, output, held, .. } = self;
         Run { end, violations, results, heap, undecided, choices, output, steps, held }
     }
@@ -203,6 +207,10 @@ impl<'m> Machine<'m> {
     /// The member that is being run, or that the innermost lambda belongs to.
     pub fn routine(&self) -> RoutineId {
         self.frame.routine
+    }
+
+    pub fn steps_spent(&self) -> u64 {
+        self.settings.steps.saturating_sub(self.steps_left.max(0) as u64)
     }
 
     /// 1 in the entry's own frame.

@@ -13,6 +13,7 @@ mod compile;
 mod evaluate;
 mod execute;
 mod heap;
+mod integer_loops;
 mod loops;
 mod machine;
 pub mod numbers;

@@ -149,7 +149,7 @@ fn integer(value: &Value) -> Option<i64> {
 }
 
 #[inline(always)]
-fn compare(op: BinaryOp, a: i64, b: i64) -> Option<bool> {
+pub(super) fn compare(op: BinaryOp, a: i64, b: i64) -> Option<bool> {
     Some(match op {
         BinaryOp::Eq => a == b,
         BinaryOp::Ne => a != b,
@@ -162,7 +162,7 @@ fn compare(op: BinaryOp, a: i64, b: i64) -> Option<bool> {
 }
 
 #[inline(always)]
-fn calculate(op: BinaryOp, a: i64, b: i64) -> Option<i64> {
+pub(super) fn calculate(op: BinaryOp, a: i64, b: i64) -> Option<i64> {
     let is_power_of_two = || b > 0 && b & (b - 1) == 0;
     match op {
         BinaryOp::Add => a.checked_add(b),

@@ -89,7 +89,8 @@ impl<'m> Machine<'m> {
             Ok(found.len() < 2)
         })?;
         let (true, [only]) = (is_complete, &found[..]) else {
-            return self.unknown(at, "a method without a body, whose contract does not settle its results");
+            return self
+                .unknown(at, "it needs a method that has no body, and whose contract does not settle its results");
         };
         search.vars.iter().zip(only).for_each(|(var, value)| self.set(var.slot, value.clone()));
         Ok(())

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::{FileId, Key, Member, MemberId, Program};
 
+/// Keys of stored runs hold these by their numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// Its members are checked.
@@ -26,6 +28,8 @@ pub struct Setup {
     pub project: Option<PathBuf>,
     /// Dafny's options as a project file has them, each with its values.
     pub options: Vec<(String, Vec<String>)>,
+    /// The contents of the files of axioms that the options name.
+    pub preludes: Vec<Arc<[u8]>>,
     /// The `.doo` files to give to Dafny.
     pub archives: Vec<PathBuf>,
     /// Names of members, types or modules. If there are any, nothing else is checked.
@@ -36,8 +40,16 @@ impl Setup {
     /// `None` for a file on its own, with or without includes.
     pub fn key(&self) -> Option<Key> {
         let has_libraries = self.roles.iter().any(|role| matches!(role, Role::Library | Role::Archive));
-        (self.project.is_some() || has_libraries)
-            .then(|| blake3::hash(format!("{:?}", (&self.roles, &self.options)).as_bytes()).into())
+        (self.project.is_some() || has_libraries).then(|| {
+            let roles: Vec<u8> = self.roles.iter().map(|&role| role as u8).collect();
+            let options = self.options.iter().map(|(name, values)| format!("{name}={}", values.join("\0")));
+            let mut hasher = blake3::Hasher::new();
+            let parts = options.map(String::into_bytes).chain(self.preludes.iter().map(|bytes| bytes.to_vec()));
+            for part in parts.chain([roles]) {
+                hasher.update(blake3::hash(&part).as_bytes());
+            }
+            hasher.finalize().into()
+        })
     }
 }
 

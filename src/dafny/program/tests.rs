@@ -83,3 +83,17 @@ fn an_assumption_taints_the_lemmas_that_reach_it_through_lemmas() {
     let tainted = program.members().iter().filter(|member| program.rests_on_assumption(member.id));
     assert_eq!(tainted.map(|member| member.name.as_str()).collect::<Vec<_>>(), ["Axiom", "Assumes", "Near", "Far"]);
 }
+
+#[test]
+fn the_key_of_a_setup_changes_with_each_thing_that_dafny_is_told() {
+    use super::{Role, Setup};
+    let plain = || Setup { project: Some("p.toml".into()), roles: vec![Role::Target], ..Setup::default() };
+    let with_values = |values: &[&str]| Setup {
+        options: vec![("name".into(), values.iter().map(|&value| value.into()).collect())],
+        ..plain()
+    };
+    let with_prelude = |text: &str| Setup { preludes: vec![text.as_bytes().into()], ..plain() };
+    let library = Setup { roles: vec![Role::Library], ..plain() };
+    let all = [plain(), library, with_values(&["a", "b"]), with_values(&["ab"]), with_prelude("a"), with_prelude("b")];
+    assert_eq!(all.iter().map(Setup::key).collect::<std::collections::BTreeSet<_>>().len(), all.len());
+}

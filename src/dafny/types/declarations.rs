@@ -14,7 +14,7 @@ pub struct ModuleId(pub(super) u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TypeId(pub u32);
 
-/// An index into the program's members.
+/// An index into the program's members; after them come the copies that refining modules inherit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RoutineId(pub u32);
 
@@ -46,6 +46,8 @@ pub(super) struct Module<'p> {
     pub opened: Vec<(ModuleId, &'p [ast::Name])>,
     pub refines: Option<&'p [ast::Name]>,
     pub base: Option<ModuleId>,
+    /// Whether it has its copies of what is in the base.
+    pub has_inherited: bool,
 }
 
 pub struct TypeInfo<'p> {
@@ -82,13 +84,14 @@ impl TypeInfo<'_> {
 }
 
 /// A `var` of a class, or a `const` that its constructors set.
+#[derive(Clone)]
 pub struct Field<'p> {
     pub name: &'p str,
     pub owner: TypeId,
     pub ty: Ty,
     pub ghost: bool,
     pub mutable: bool,
-    written: Option<&'p ast::Type>,
+    pub(super) written: Option<&'p ast::Type>,
 }
 
 pub struct Variant<'p> {
@@ -97,6 +100,7 @@ pub struct Variant<'p> {
     pub fields: Vec<Ty>,
 }
 
+#[derive(Clone)]
 pub struct Signature<'p> {
     pub member: &'p Member,
     pub decl: &'p MemberDecl,
@@ -105,6 +109,8 @@ pub struct Signature<'p> {
     pub type_params: Vec<ParamId>,
     pub params: Vec<Ty>,
     pub results: Vec<Ty>,
+    /// Its module's copy of the member whose place it takes.
+    pub refines: Option<RoutineId>,
 }
 
 impl Signature<'_> {
@@ -144,6 +150,7 @@ impl<'p> Declarations<'p> {
             world.declare(&file.tree.decls, ModuleId(0), None);
         }
         world.link_modules();
+        world.inherit();
         world.resolve_types();
         world.resolve_signatures();
         world
@@ -169,15 +176,9 @@ impl<'p> Declarations<'p> {
         (0..self.signatures.len() as u32).map(RoutineId)
     }
 
-    /// Whether the member inherits clauses or code from a module that its own refines.
-    pub fn is_refining(&self, id: RoutineId) -> bool {
-        let signature = self.signature(id);
-        let module = self.module(signature.module);
-        let outermost = signature.owner.map_or(&signature.decl.name, |owner| &self.info(owner).decl.name);
-        match module.base {
-            Some(base) => self.exported(base, &outermost.text).is_some(),
-            None => module.refines.is_some(),
-        }
+    /// The routines that are members of the program, and no copies.
+    pub fn written(&self) -> impl Iterator<Item = RoutineId> + use<> {
+        (0..self.members.len() as u32).map(RoutineId)
     }
 
     pub(super) fn module(&self, id: ModuleId) -> &Module<'p> {
@@ -295,22 +296,18 @@ impl<'p> Declarations<'p> {
     }
 
     fn declare_type(&mut self, decl: &'p TypeDecl, module: ModuleId) {
+        let id = self.new_type(decl, module);
+        let constraint = decl.constraint.as_ref().map(|_| self.new_signature(module, None, Vec::new()));
+        self.define_type(id, decl, constraint);
+        self.declare(&decl.decls, module, Some(id));
+    }
+
+    pub(super) fn new_type(&mut self, decl: &'p TypeDecl, module: ModuleId) -> TypeId {
         let id = TypeId(self.types.len() as u32);
         let params = self.new_params(decl.type_params.iter().map(|name| name.text.as_str()));
-        let constraint = decl.constraint.as_ref().map(|_| self.new_signature(module, None, params.clone()));
-        let (parents, fields, mut variants, routines, items): (_, _, Vec<_>, _, _) = Default::default();
-        self.has_constraints |= constraint.is_some();
-        if let TypeDeclKind::Datatype { variants: declared, coinductive } = &decl.kind {
-            self.has_codatatypes |= coinductive;
-            for decl in declared {
-                let variant = VariantId(self.variants.len() as u32);
-                variants.push(variant);
-                self.modules[module.0 as usize].variants.entry(&decl.name.text).or_default().push(variant);
-                self.variants.push(Variant { decl, owner: id, fields: Vec::new() });
-            }
-        }
+        let (base, constraint, parents, fields, variants, routines, implementations, ancestors, items) =
+            Default::default();
         self.modules[module.0 as usize].items.insert(&decl.name.text, Item::Type(id));
-        let base = None;
         self.types.push(TypeInfo {
             decl,
             module,
@@ -321,14 +318,33 @@ impl<'p> Declarations<'p> {
             fields,
             variants,
             routines,
-            implementations: Vec::new(),
-            ancestors: Vec::new(),
+            implementations,
+            ancestors,
             items,
         });
-        self.declare(&decl.decls, module, Some(id));
+        id
     }
 
-    fn declare_field(&mut self, field: Field<'p>) {
+    /// Says which values the type has.
+    pub(super) fn define_type(&mut self, id: TypeId, decl: &'p TypeDecl, constraint: Option<RoutineId>) {
+        let info = &mut self.types[id.0 as usize];
+        (info.decl, info.constraint) = (decl, constraint);
+        if let Some(constraint) = constraint {
+            self.has_constraints = true;
+            self.signatures[constraint.0 as usize].type_params.clone_from(&info.params);
+        }
+        if let TypeDeclKind::Datatype { variants, coinductive } = &decl.kind {
+            self.has_codatatypes |= coinductive;
+            for decl in variants {
+                let variant = VariantId(self.variants.len() as u32);
+                info.variants.push(variant);
+                self.modules[info.module.0 as usize].variants.entry(&decl.name.text).or_default().push(variant);
+                self.variants.push(Variant { decl, owner: id, fields: Vec::new() });
+            }
+        }
+    }
+
+    pub(super) fn declare_field(&mut self, field: Field<'p>) {
         let (id, info) = (FieldId(self.fields.len() as u32), &mut self.types[field.owner.0 as usize]);
         info.items.insert(field.name, Item::Field(id));
         info.fields.push(id);
@@ -343,17 +359,21 @@ impl<'p> Declarations<'p> {
         };
         let id = self.new_signature(module, owner, params);
         let name = decl.name.text.as_str();
-        let Some(owner) = owner else {
-            self.modules[module.0 as usize].items.insert(name, Item::Routine(id));
-            return;
-        };
         let set_by_constructor = decl.kind == MemberKind::Const && decl.body.is_none() && !decl.modifiers.is_static;
-        if set_by_constructor && self.info(owner).is_reference() {
-            let (written, ghost) = (decl.results.first().and_then(|result| result.ty.as_ref()), decl.modifiers.ghost);
-            self.declare_field(Field { name, owner, ty: Ty::UNKNOWN, ghost, mutable: false, written });
-        } else {
+        let Some(owner) = owner.filter(|&owner| set_by_constructor && self.info(owner).is_reference()) else {
+            return self.name_routine(name, id);
+        };
+        let (written, ghost) = (decl.results.first().and_then(|result| result.ty.as_ref()), decl.modifiers.ghost);
+        self.declare_field(Field { name, owner, ty: Ty::UNKNOWN, ghost, mutable: false, written });
+    }
+
+    pub(super) fn name_routine(&mut self, name: &'p str, id: RoutineId) {
+        let Signature { module, owner, .. } = *self.signature(id);
+        if let Some(owner) = owner {
             self.types[owner.0 as usize].items.insert(name, Item::Routine(id));
             self.types[owner.0 as usize].routines.push(id);
+        } else {
+            self.modules[module.0 as usize].items.insert(name, Item::Routine(id));
         }
     }
 
@@ -366,8 +386,8 @@ impl<'p> Declarations<'p> {
     /// Declarations are met in the order of the program's members.
     fn new_signature(&mut self, module: ModuleId, owner: Option<TypeId>, type_params: Vec<ParamId>) -> RoutineId {
         let member = &self.members[self.signatures.len()];
-        let (params, results) = Default::default();
-        self.signatures.push(Signature { member, decl: &member.decl, module, owner, type_params, params, results });
+        let (decl, (params, results, refines)) = (&member.decl, Default::default());
+        self.signatures.push(Signature { member, decl, module, owner, type_params, params, results, refines });
         RoutineId(self.signatures.len() as u32 - 1)
     }
 

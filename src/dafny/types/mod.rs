@@ -8,6 +8,7 @@ mod declarations;
 mod expressions;
 mod names;
 mod references;
+mod refinement;
 mod statements;
 #[cfg(test)]
 mod tests;

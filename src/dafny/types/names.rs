@@ -36,7 +36,7 @@ impl<'p> Declarations<'p> {
     }
 
     /// The module, then those that it refines.
-    fn with_bases(&self, module: ModuleId) -> impl Iterator<Item = ModuleId> + '_ {
+    pub(super) fn with_bases(&self, module: ModuleId) -> impl Iterator<Item = ModuleId> + '_ {
         std::iter::successors(Some(module), |&id| self.module(id).base).take(MAX_REFINEMENTS)
     }
 
@@ -47,7 +47,7 @@ impl<'p> Declarations<'p> {
     }
 
     fn variants_named<'a>(&'a self, module: ModuleId, name: &'a str) -> impl Iterator<Item = VariantId> + 'a {
-        self.with_bases(module).filter_map(move |id| self.module(id).variants.get(name)).flatten().copied()
+        self.with_bases(module).find_map(|id| self.module(id).variants.get(name)).into_iter().flatten().copied()
     }
 
     fn opened_by(&self, module: ModuleId) -> impl Iterator<Item = (ModuleId, &'p [Name])> + '_ {

@@ -39,6 +39,8 @@ pub struct Bench<'s, 'p> {
     edited: Vec<RoutineId>,
     /// A loop whose guard is edited, so that the measure written for the old guard does not count.
     pub excused: Option<Place>,
+    /// The key of a repaired program that has already stood new tests.
+    pub retested: Option<[u8; 32]>,
     breaks_only_measure: bool,
     /// Whether even right code has runs that cannot be followed to their end.
     tolerates_unknown: bool,
@@ -98,6 +100,7 @@ impl<'s, 'p> Bench<'s, 'p> {
             work_left: 0,
             edited: Vec::new(),
             excused: None,
+            retested: None,
             breaks_only_measure,
             tolerates_unknown,
         }

@@ -72,7 +72,7 @@ impl Editor<'_> {
             ExprKind::Int(digits) => {
                 let Ok(number) = digits.parse::<i32>().map(i64::from) else { return };
                 let mut others = vec![number + 1, number - 1, 0, 1, -1, 2];
-                others.retain(|other| *other != number && (*other >= 0 || !self.subject.follows_a_sign(self.expr)));
+                others.retain(|other| *other != number);
                 others.into_iter().for_each(|other| self.rewrite("constant", &Text::atom(other.to_string())));
             }
             ExprKind::Real(_) => {
@@ -160,7 +160,7 @@ impl Editor<'_> {
             head @ (Head::Int | Head::Real | Head::Bits(_)) if !is_literal => {
                 let one = Text::atom(if head == Head::Real { "1.0" } else { "1" });
                 [Add, Sub].into_iter().for_each(|op| self.rewrite("offset", &text.binary(op, &one)));
-                if !is_negated && !self.subject.follows_a_sign(self.expr) {
+                if !is_negated {
                     self.rewrite("negation", &text.prefixed("-"));
                 }
             }

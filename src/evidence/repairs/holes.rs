@@ -23,7 +23,6 @@ pub struct Hole {
     pub ty: Ty,
     pub is_ghost: bool,
     room: Room,
-    pub follows_a_sign: bool,
     /// The variable that the new code writes.
     pub assigns: Option<String>,
     /// What the expression is now, or the variable that is assigned: the likeliest part of what it should be.
@@ -57,7 +56,6 @@ impl Hole {
             ty: Ty::BOOL,
             is_ghost,
             room: Room::default(),
-            follows_a_sign: false,
             assigns: None,
             original: None,
         }
@@ -95,7 +93,6 @@ pub fn replacement(code: &Code, subject: &Subject, expr: &Expr) -> Option<Hole> 
         ty,
         is_ghost: subject.is_ghost(code, expr.id),
         room: subject.room(expr),
-        follows_a_sign: subject.follows_a_sign(expr),
         assigns: None,
         original: Some(subject.text(expr)),
     })
@@ -144,7 +141,6 @@ pub fn updates(code: &Code, subject: &Subject, gap: &GapAt) -> Vec<Hole> {
         ty: code.world.erase(&target.ty),
         is_ghost: target.ghost || subject.member.decl.modifiers.ghost,
         room: Room::default(),
-        follows_a_sign: false,
         assigns: target.name.split(['[', '.']).next().map(str::to_owned),
         original: Some(Text::atom(target.name)),
     };

@@ -69,7 +69,7 @@ impl Forcer<'_> {
         let mut positions: FxHashMap<Value, usize> = FxHashMap::default();
         for &term in live.iter().filter(|_| self.evaluations <= MAX_EVALUATIONS) {
             let Some(value) = state.value(term) else { continue };
-            let position = match groups.iter().take(2).position(|(known, _)| *known == value) {
+            let position = match groups.iter().take(2).position(|(known, _)| is_same(known, &value)) {
                 Some(position) => position,
                 None => *positions.entry(value.clone()).or_insert_with(|| {
                     groups.push((value, Vec::new()));
@@ -98,5 +98,15 @@ impl Watcher for Forcer<'_> {
 
     fn sees_expressions(&self) -> bool {
         false
+    }
+}
+
+/// As `==`, but without a call for the commonest values.
+#[inline(always)]
+fn is_same(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Int(a), Value::Int(b)) => a == b,
+        (Value::Bool(a), Value::Bool(b)) => a == b,
+        _ => a == b,
     }
 }

@@ -110,8 +110,11 @@ pub fn search(suite: &mut Suite, peers: &[MemberId]) -> Repairs {
     bench.work_left = i64::MAX;
     let mut complete = traits::assess(&mut bench, complete, recipe, peers);
     let cut_short = cut_short && complete.is_empty();
-    complete.extend(precondition::missing(&mut bench, &entry));
-    complete.extend(frame::missing(&bench, &entry, recipe));
+    // A refinement may add neither a precondition nor a frame.
+    if bench.code.world.signature(bench.routine).refines.is_none() {
+        complete.extend(precondition::missing(&mut bench, &entry));
+        complete.extend(frame::missing(&bench, &entry, recipe));
+    }
     let mut best: BTreeMap<Place, f64> = BTreeMap::new();
     for (place, share) in partial.iter().map(|(candidate, share)| (candidate.places[0], *share)) {
         best.entry(place).and_modify(|known| *known = known.max(share)).or_insert(share);
@@ -293,6 +296,12 @@ impl Search<'_, '_> {
 
     /// Tries an edit, and tells whether it mends everything.
     fn attempt(&mut self, candidate: Candidate) -> bool {
+        if let ([change @ Change::Replace { text, .. }], at) = (&candidate.changes[..], candidate.places[0])
+            && let Some(subject) = self.bench.subject(at.member)
+            && replaced_span(subject, change).is_some_and(|span| subject.is_unnatural(at.node, span, text))
+        {
+            return false;
+        }
         let judge = |bench: &mut Bench| match bench.judge() {
             Judgement::Complete if !self.is_settled => (Judgement::Complete, coverage(bench)),
             judgement => (judgement, 0),
@@ -324,7 +333,10 @@ impl Search<'_, '_> {
         let Some(suite) = edited.as_ref().and_then(|edited| traits::new_tests(edited, self.recipe)) else {
             return false;
         };
-        let Some(test) = suite.failing().next() else { return true };
+        let Some(test) = suite.failing().next() else {
+            self.bench.retested = edited.as_ref().map(|edited| edited.run_key(self.recipe.member));
+            return true;
+        };
         self.bench.work_left -= RETEST_COST;
         self.bench.add_case(&test.input);
         false
@@ -421,7 +433,7 @@ impl Search<'_, '_> {
         live.sort_by_key(|&term| (terms.cost(term), term));
         let (original, mut kept) = (hole.original.clone().unwrap_or(Text::atom("")), 0);
         let texts = live.iter().map(|&term| terms.text(&atoms, &original, term));
-        for text in texts.filter(|text| !(hole.follows_a_sign && text.text.starts_with('-'))).take(TRIED) {
+        for text in texts.take(TRIED) {
             let mut candidate = hole.filled(&text);
             if let Some(first) = first {
                 candidate = paired(first, &candidate);

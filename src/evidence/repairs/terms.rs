@@ -47,18 +47,26 @@ impl Terms {
             _ => &[],
         };
         let commutes = |op| op != Sub && op != Div && op != Mod && head != Head::Seq && head != Head::Bool;
+        // A shorter term has the value of `x - x`, `x + 0` or `x % 1`.
+        let spelling = |term: u32| atoms.get(term as usize).map_or("", |atom| atom.text.text.as_str());
+        let is_padded = |op, a, b| match (op, spelling(a), spelling(b)) {
+            (Sub | Div | Mod | And | Or, ..) if a == b => true,
+            (_, _, "0" | "0.0") | (Add | Mul | Div | Mod, "0" | "0.0", _) => true,
+            (Mul | Div | Mod, _, "1" | "1.0" | "-1") | (Add | Sub, _, "-1") | (Mul, "1" | "1.0", _) => true,
+            _ => false,
+        };
         for (i, &a) in own.iter().enumerate().take(PAIRED) {
             for (j, &b) in own.iter().enumerate().take(PAIRED).filter(|&(_, &b)| !is_constant(a, b)) {
                 // Of `x + 1` and `1 + x` the usual one is kept.
                 let is_usual = (atoms[a as usize].is_constant, i) <= (atoms[b as usize].is_constant, j);
-                for &op in ops.iter().filter(|&&op| is_usual || !commutes(op)) {
+                for &op in ops.iter().filter(|&&op| (is_usual || !commutes(op)) && !is_padded(op, a, b)) {
                     let pair = terms.binary(op, a, b);
                     plain.push(pair);
                     if i < TRIPLED && j < TRIPLED && matches!(op, Add | Sub | Mul) {
                         for (&c, &outer) in
                             own.iter().take(TRIPLED).flat_map(|c| ops.iter().map(move |outer| (c, outer)))
                         {
-                            plain.push(terms.binary(outer, pair, c));
+                            plain.extend((!is_padded(outer, pair, c)).then(|| terms.binary(outer, pair, c)));
                         }
                     }
                 }
@@ -72,9 +80,11 @@ impl Terms {
         }
         for &part in &parts {
             for &op in ops {
-                let added = terms.binary(op, original, part);
-                terms.extended.push(added);
-                if !commutes(op) {
+                if !is_padded(op, original, part) {
+                    let added = terms.binary(op, original, part);
+                    terms.extended.push(added);
+                }
+                if !commutes(op) && !is_padded(op, part, original) {
                     let added = terms.binary(op, part, original);
                     terms.forms[added as usize].1 += 1;
                     terms.extended.push(added);
@@ -139,20 +149,18 @@ impl Terms {
     }
 
     pub fn is_constant(&self, atoms: &[Atom], term: u32) -> bool {
-        match self.forms[term as usize].0 {
-            Form::Atom(index) => atoms[index].is_constant,
-            Form::Original => false,
-            Form::Not(inner) => self.is_constant(atoms, inner),
-            Form::Binary(_, left, right) => self.is_constant(atoms, left) && self.is_constant(atoms, right),
-        }
+        !self.has_leaf(term, &|leaf| atoms.get(leaf).is_none_or(|atom| !atom.is_constant))
     }
 
     pub fn is_recursive(&self, atoms: &[Atom], term: u32) -> bool {
+        self.has_leaf(term, &|leaf| atoms.get(leaf).is_some_and(|atom| atom.is_recursive))
+    }
+
+    fn has_leaf(&self, term: u32, is_wanted: &dyn Fn(usize) -> bool) -> bool {
         match self.forms[term as usize].0 {
-            Form::Atom(index) => atoms[index].is_recursive,
-            Form::Original => false,
-            Form::Not(inner) => self.is_recursive(atoms, inner),
-            Form::Binary(_, left, right) => self.is_recursive(atoms, left) || self.is_recursive(atoms, right),
+            Form::Atom(_) | Form::Original => is_wanted(term as usize),
+            Form::Not(inner) => self.has_leaf(inner, is_wanted),
+            Form::Binary(_, left, right) => self.has_leaf(left, is_wanted) || self.has_leaf(right, is_wanted),
         }
     }
 
@@ -179,44 +187,65 @@ fn has_type(world: &World, atom: &Atom, ty: &Ty) -> bool {
 
 /// The values of terms in one state of a run. Each atom is evaluated once, when first needed.
 pub struct State<'a, 'm> {
-    pub terms: &'a Terms,
-    pub atoms: &'a [Atom],
-    pub original: Option<ExprId>,
-    pub machine: &'a mut Machine<'m>,
-    pub known: Vec<Option<Option<Value>>>,
+    terms: &'a Terms,
+    atoms: &'a [Atom],
+    original: Option<ExprId>,
+    machine: &'a mut Machine<'m>,
+    /// For the atoms, then the original expression.
+    leaves: Vec<Option<Option<Value>>>,
     pub probes: u64,
 }
 
 impl<'a, 'm> State<'a, 'm> {
     pub fn new(terms: &'a Terms, atoms: &'a [Atom], original: Option<ExprId>, machine: &'a mut Machine<'m>) -> Self {
-        State { terms, atoms, original, machine, known: vec![None; atoms.len() + 1], probes: 0 }
+        State { terms, atoms, original, machine, leaves: vec![None; atoms.len() + 1], probes: 0 }
     }
 
     /// `None` where the term is not defined.
+    #[inline(always)]
     pub fn value(&mut self, term: u32) -> Option<Value> {
-        let (index, expr) = match self.terms.forms[term as usize].0 {
-            Form::Atom(index) => (index, self.atoms[index].expr),
-            Form::Original => (self.atoms.len(), self.original?),
-            Form::Not(inner) => return Some(Value::Bool(self.value(inner)? == Value::Bool(false))),
+        match self.leaves.get(term as usize) {
+            Some(Some(Some(Value::Int(number)))) => return Some(Value::Int(*number)),
+            Some(Some(Some(Value::Bool(truth)))) => return Some(Value::Bool(*truth)),
+            _ => {}
+        }
+        // Most terms join two integers that are known by now.
+        if let Form::Binary(op, left, right) = self.terms.forms[term as usize].0
+            && let Some(Some(Some(Value::Int(left)))) = self.leaves.get(left as usize)
+            && let Some(Some(Some(Value::Int(right)))) = self.leaves.get(right as usize)
+        {
+            return numbers::small(op, *left, *right);
+        }
+        self.evaluate(term)
+    }
+
+    fn evaluate(&mut self, term: u32) -> Option<Value> {
+        let expr = match self.terms.forms[term as usize].0 {
+            Form::Atom(index) => self.atoms[index].expr,
+            Form::Original => self.original?,
+            Form::Not(inner) => return Some(Value::Bool(matches!(self.value(inner)?, Value::Bool(false)))),
             Form::Binary(op, left, right) => {
                 return match (op, self.value(left)?) {
                     (And, decided @ Value::Bool(false)) | (Or, decided @ Value::Bool(true)) => Some(decided),
                     (And | Or, _) => self.value(right),
+                    (_, Value::Int(a)) => match self.value(right)? {
+                        Value::Int(b) => numbers::small(op, a, b),
+                        right => apply(op, &Value::Int(a), &right),
+                    },
                     (_, left) => apply(op, &left, &self.value(right)?),
                 };
             }
         };
-        if self.known[index].is_none() {
+        let probe = || {
             self.probes += 1;
-            self.known[index] = Some(self.machine.probe(expr, PROBE_STEPS));
-        }
-        self.known[index].clone()?
+            self.machine.probe(expr, PROBE_STEPS)
+        };
+        self.leaves[term as usize].get_or_insert_with(probe).clone()
     }
 }
 
 fn apply(op: BinaryOp, left: &Value, right: &Value) -> Option<Value> {
     match (op, left, right) {
-        (_, Value::Int(a), Value::Int(b)) => numbers::small(op, *a, *b),
         (Eq | Ne, ..) => Some(Value::Bool((left == right) == (op == Eq))),
         (In | NotIn, ..) => Some(Value::Bool(collections::contains(right, left)? == (op == In))),
         (Lt | Le | Gt | Ge, ..) => numbers::small(op, numbers::order(left, right)? as i64, 0),

@@ -88,7 +88,7 @@ pub fn assess(bench: &mut Bench, found: Vec<Candidate>, recipe: &Recipe, peers: 
         let Some(after) = Reach::of(&edited, bench, recipe.member).filter(|after| after.is_sound) else { continue };
         // An assertion that is no longer reached has been silenced, not mended.
         if before.as_ref().is_some_and(|before| after.dead_assertions > before.dead_assertions)
-            || fails(&edited, recipe.member)
+            || (bench.retested != Some(edited.run_key(recipe.member)) && fails(&edited, recipe.member))
         {
             continue;
         }
@@ -293,8 +293,12 @@ fn is_contract(bench: &Bench, function: RoutineId) -> bool {
     let (code, subject) = (&*bench.code, &bench.subjects[0]);
     let decl = &subject.member.decl;
     let states_facts = (decl.kind == MemberKind::Lemma && decl.results.is_empty())
-        || clause_exprs(&decl.clauses, ClauseKind::Ensures).next().is_none();
+        || (clause_exprs(&decl.clauses, ClauseKind::Ensures).next().is_none()
+            && code.world.signature(subject.routine).refines.is_none());
     let Some(checked) = subject.checked(code).filter(|_| function != subject.routine) else { return false };
+    if code.world.refined_by(subject.routine).any(|base| code.reachable(base).contains(&function)) {
+        return true;
+    }
     let in_code: FxHashSet<_> = subject.exprs.iter().map(|expr| expr.id).collect();
     subject.nodes.iter().flatten().filter(|syntax| !in_code.contains(&syntax.id())).any(|syntax| {
         let Meaning::Routine(named) = *checked.meaning(syntax.id()) else { return false };

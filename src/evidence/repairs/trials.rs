@@ -13,6 +13,8 @@ use crate::tools::dafny::Blame;
 /// Repairs in one member's batch: of those that passed tests, and of those that could not be tested.
 const BATCH: usize = 4;
 const UNTESTED_BATCH: usize = 12;
+/// Solver resources for one member's batch, so that a costly proof gets fewer repairs.
+const BATCH_RESOURCES: u64 = 80_000_000;
 /// Solver resources for confirming: a multiple of the dearest proof before, within bounds.
 const GUARD_FACTOR: u64 = 8;
 const GUARD_RANGE: (u64, u64) = (15_000_000, 120_000_000);
@@ -58,7 +60,7 @@ pub fn judge(
             queue.iter().any(|entry| entry.repair.role != Role::Contract && judge.mends(entry, result.member));
         let waiting =
             queue.iter().filter(|entry| entry.member == result.member && judge.outcome(entry).is_none() && !is_mended);
-        let limit = if tested.iter().any(|entry| entry.member == result.member) { BATCH } else { UNTESTED_BATCH };
+        let limit = batch_size(tested.iter().any(|entry| entry.member == result.member), result.cost);
         winners.extend(judge.batch(&waiting.copied().take(limit).collect::<Vec<_>>(), result)?);
     }
     if !winners.is_empty() {
@@ -68,6 +70,11 @@ pub fn judge(
         judge.confirm(&kept.copied().chain(winners).collect::<Vec<_>>())?;
     }
     Ok(judge.trials)
+}
+
+fn batch_size(is_tested: bool, cost: u64) -> usize {
+    let affordable = BATCH_RESOURCES / Variants::resource_limit(cost);
+    (affordable as usize).min(if is_tested { BATCH } else { UNTESTED_BATCH })
 }
 
 struct Judge<'a> {
@@ -184,5 +191,13 @@ impl Judge<'_> {
             }
         }
         Ok(entries.iter().zip(accepted).filter(|(_, accepted)| *accepted).map(|(entry, _)| *entry).collect())
+    }
+}
+
+#[test]
+fn a_batch_is_never_empty_and_stays_within_its_resources() {
+    for (cost, is_tested) in (0..64).flat_map(|power| [(1 << power, false), (1 << power, true)]) {
+        let resources = batch_size(is_tested, cost) as u64 * Variants::resource_limit(cost);
+        assert!((1..=BATCH_RESOURCES).contains(&resources), "{cost}");
     }
 }

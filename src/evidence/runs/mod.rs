@@ -127,7 +127,11 @@ fn obstacle(suite: &Suite, ended: u32) -> Option<Obstacle> {
         Some(End::Discarded) => ("its assumptions are false on the inputs tried", None),
         _ => ("no input was found that meets its preconditions", None),
     };
-    Some(Obstacle { reason: reason.to_owned(), at })
+    let error = at.and_then(|at| {
+        let (node, message) = suite.code.routine(suite.code.world.routine_of(at.member)?)?.checked.error.as_ref()?;
+        (*node == at.node).then_some(message)
+    });
+    Some(Obstacle { reason: error.map_or(reason.to_owned(), |message| format!("{reason}: {message}")), at })
 }
 
 fn groups(suite: &Suite) -> Vec<Group> {

@@ -59,8 +59,9 @@ impl<'a> Generator<'a> {
         let mut machine = Machine::new(self.code, routine, &state, Settings::default());
         drop(state);
         let value = machine.arbitrary(ty, palette).ok().flatten();
+        // Values that a type's constraint turns down cost as much as those that it takes.
+        self.steps_left -= (machine.steps_spent() / 2 + if value.is_none() { OVERHEAD } else { 0 }) as i64;
         *heap = machine.heap;
-        self.steps_left -= value.as_ref().map_or(OVERHEAD as i64, |value| i64::from(value.weight()) / 2);
         value
     }
 

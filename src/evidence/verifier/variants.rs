@@ -24,6 +24,13 @@ pub struct Variants<'a> {
     pub original_cost: u64,
 }
 
+impl Variants<'_> {
+    /// What the solver may spend on each version.
+    pub fn resource_limit(original_cost: u64) -> u64 {
+        original_cost.saturating_mul(COST_FACTOR).clamp(LEAST_LIMIT, GREATEST_LIMIT)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum VariantVerdict {
     /// The members asked about verify. [`Verifier::verify_within`] says whether the rest of the program still does.
@@ -66,7 +73,7 @@ impl Verifier<'_> {
     /// One result for each text. Those not stored yet are verified together, in one process unless some are ill-typed.
     pub fn verify_variants(&self, program: &Program, variants: Variants) -> Result<Vec<VariantResult>, VerifyError> {
         let Variants { member: original, also, .. } = variants;
-        let resource_limit = variants.original_cost.saturating_mul(COST_FACTOR).clamp(LEAST_LIMIT, GREATEST_LIMIT);
+        let resource_limit = Variants::resource_limit(variants.original_cost);
         let programs: Vec<Program> = variants.texts.iter().map(|text| replace(program, original, text)).collect();
         let (mut stored, mut trials, mut slots) = (Vec::new(), Vec::new(), Vec::new());
         for edited in &programs {

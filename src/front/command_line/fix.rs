@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Outcome, note, print_data};
+use super::{Outcome, note, print_data, unless_closed};
 use crate::front::cancellation::Cancellation;
 use crate::front::fixing::{self, Request, Spelling};
 use crate::front::options::AnalysisArgs;
@@ -15,10 +15,10 @@ const SPELLING: Spelling =
 #[derive(clap::Args)]
 #[group(id = "fix")]
 pub struct Args {
-    /// A Dafny file
+    /// A Dafny file, or a project's `dfyconfig.toml`
     #[arg(value_name = "PATH")]
     path: PathBuf,
-    /// Apply the fixes that Dafny has verified, instead of printing a diff
+    /// Also apply the diff, if Dafny has verified it
     #[arg(long)]
     write: bool,
     /// Also add a `requires`, or change a function that a contract is written in
@@ -41,7 +41,9 @@ impl Args {
             Request { path: &self.path, write: self.write, allow_contract_changes: self.allow_contract_changes };
         let fixed = fixing::fix(analysis, &request, &Cancellation::default())?;
         fixed.report.notes.iter().for_each(|text| note(text));
-        print_data(|out| if self.format == "json" { json::write(out, &fixed.report) } else { fixed.write_diff(out) })?;
+        unless_closed(print_data(|out| {
+            if self.format == "json" { json::write(out, &fixed.report) } else { fixed.write_diff(out) }
+        }))?;
         fixed.remarks(&SPELLING).iter().for_each(|text| note(text));
         Ok(u8::from(!fixed.verifies()))
     }

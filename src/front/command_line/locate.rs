@@ -14,7 +14,7 @@ use crate::queries::{self, Analysis, Report};
 #[derive(clap::Args)]
 #[group(id = "locate")]
 pub struct Args {
-    /// Dafny files, or folders to search for them
+    /// Dafny files, project files, or folders to search for them
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -133,9 +133,9 @@ impl Args {
         }
     }
 
-    /// The one path, if it is not there and so may be a mistyped subcommand.
-    pub fn lone_missing_path(&self) -> Option<&str> {
-        let [path] = &self.paths[..] else { return None };
+    /// The first path, if it is not there and so may be a mistyped subcommand.
+    pub fn missing_word(&self) -> Option<&str> {
+        let path = self.paths.first()?;
         path.to_str().filter(|_| path.extension().is_none() && !path.exists())
     }
 }

@@ -129,7 +129,8 @@ type Outcome = Result<u8, Error>;
 /// Runs the process's own command line.
 pub fn run() -> ExitCode {
     let line = CommandLine::parse();
-    if let Some(hint) = line.locate.lone_missing_path().and_then(mistyped_subcommand) {
+    queries::clear_on_signals();
+    if let Some(hint) = line.locate.missing_word().and_then(mistyped_subcommand) {
         return ExitCode::from(fail(&hint, 2));
     }
     let outcome = match line.command.unwrap_or(Command::Locate(line.locate)) {
@@ -215,6 +216,11 @@ fn print_data(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Resul
     let mut data = Vec::new();
     write(&mut data)?;
     print_plain(&data)
+}
+
+/// A reader that has seen enough must not change the exit code.
+fn unless_closed(printed: io::Result<()>) -> io::Result<()> {
+    printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
 /// Prints data byte for byte.

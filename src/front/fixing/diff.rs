@@ -3,12 +3,13 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use crate::queries::absolute;
+
 /// Lines end at LF alone, as git has it, so that every other byte passes through.
 pub fn write(out: &mut dyn Write, path: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
-    let relative = std::env::current_dir()
-        .ok()
-        .and_then(|here| Some(std::path::absolute(path).ok()?.strip_prefix(here).ok()?.to_owned()));
-    let name = relative.as_deref().unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    // Git takes no `..` in a name, so the path of an included file is resolved first.
+    let (here, whole) = (absolute(Path::new(".")), absolute(path));
+    let name = whole.strip_prefix(here).unwrap_or(&whole).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
     let end = if name.contains(' ') { "\t" } else { "" };
     writeln!(out, "--- a/{name}{end}\n+++ b/{name}{end}")?;
     let [old, new] = [old, new].map(|text| text.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());

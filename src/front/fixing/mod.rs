@@ -93,10 +93,10 @@ impl Fixed {
                 return vec![format!("{clash}; choose among them with {edit_only}")];
             }
             Ending::Verified { is_written: true, .. } if self.verifies() => {
-                Some("the fix is written, and Dafny accepts the file".into())
+                Some(format!("the fix is written, and Dafny accepts {}", self.report.subject()))
             }
             Ending::Verified { .. } if self.verifies() => {
-                Some(format!("Dafny accepts the file with this diff; {write} applies it"))
+                Some(format!("Dafny accepts {} with this diff; {write} applies it", self.report.subject()))
             }
             Ending::Verified { is_written: true, .. } => Some("the verified fixes are written".into()),
             Ending::Verified { .. } => {

@@ -56,8 +56,13 @@ pub fn rows(report: &Report, failure: &Failure) -> Vec<(&'static str, String)> {
     for choice in &failure.choices {
         rows.push(("choice", format!("{} = {} ({})", choice.name, choice.value, place(report, &choice.location))));
     }
-    for (obligation, was_run) in obligations(failure) {
-        rows.push(if was_run { ("result", result(obligation)) } else { ("unproved", unproved(report, obligation)) });
+    for (index, (obligation, was_run)) in obligations(failure).enumerate() {
+        rows.push(match (was_run, index) {
+            // The headline says where the first is.
+            (true, 0) => ("result", result(obligation)),
+            (true, _) => ("result", format!("{} ({})", result(obligation), place(report, &obligation.location))),
+            (false, _) => ("unproved", unproved(report, obligation)),
+        });
     }
     match (failure.runs.failed, failure.runs.passed) {
         (0, 0) => {}

@@ -54,7 +54,8 @@ impl Config {
         let option = |(name, value): (&String, &toml::Value)| {
             let is_path = PATH_OPTIONS.contains(&name.as_str());
             let place = |text: String| if is_path { resolve(&text).to_string_lossy().into_owned() } else { text };
-            (name.clone(), values(value).into_iter().map(place).collect())
+            let values = if name == "library" { paths(&values(value)) } else { values(value) };
+            (name.clone(), values.into_iter().map(place).collect())
         };
         let mut config = Config {
             path: path.to_owned(),
@@ -133,4 +134,9 @@ pub(super) fn values(value: &toml::Value) -> Vec<String> {
         toml::Value::Array(all) => all.iter().flat_map(values).collect(),
         toml::Value::Datetime(_) | toml::Value::Table(_) => Vec::new(),
     }
+}
+
+/// One value of `library` may hold several paths.
+pub fn paths(lists: &[String]) -> Vec<String> {
+    lists.iter().flat_map(|list| list.split(',')).map(|name| name.trim().to_owned()).collect()
 }

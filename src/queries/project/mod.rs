@@ -36,13 +36,17 @@ pub fn settings(db: &dyn Db, root: File) -> Result<&Settings, Error> {
 fn project_settings(db: &dyn Db, root: File) -> Result<Settings, Error> {
     let (given, config) = (&db.context().options, find(db, root.path(db))?);
     let mut arguments = Arguments::new(&given.dafny_options);
-    let mut libraries = arguments.take_libraries();
+    let mut libraries = config::paths(&arguments.take_libraries());
     if libraries.is_empty() {
         libraries = config.iter().flat_map(Config::libraries).cloned().collect();
     }
     let mut options: Vec<ProjectOption> = config.iter().flat_map(|config| config.options.clone()).collect();
     options.retain(|(name, _)| name != "library" && (name != "function-syntax" || given.function_syntax.is_none()));
     let in_force = arguments.with_default("--function-syntax", given.function_syntax).over(&options);
+    // It would match nothing, and Dafny would report success.
+    if in_force.value("--filter-position").is_some() {
+        return Err(Error::Input("--filter-position cannot work, since Dafny sees copies; use --member".into()));
+    }
     let dialect = dialect(&in_force);
     let relaxed_assignment = in_force.is_on("--relax-definite-assignment");
     Ok(Settings {
@@ -50,7 +54,7 @@ fn project_settings(db: &dyn Db, root: File) -> Result<Settings, Error> {
         dialect,
         interpreter: interpreter::Options { relaxed_assignment, utf16_chars: dialect.utf16_chars },
         options,
-        libraries: libraries.iter().flat_map(|list| list.split(',')).map(|name| name.trim().into()).collect(),
+        libraries: libraries.iter().map(PathBuf::from).collect(),
         standard_libraries: in_force.is_on("--standard-libraries"),
         verifies_included_files: in_force.is_on("--verify-included-files"),
     })

@@ -101,11 +101,11 @@ impl Arguments {
         }
     }
 
-    /// Hashes the arguments. A library or project file counts by its content instead of its path.
+    /// Hashes the arguments. A library, project file or prelude counts by its content instead of its path.
     pub fn key(&self) -> Key {
         let by_content = |text: &str| {
             let extension = Path::new(text).extension().and_then(|extension| extension.to_str());
-            let content = matches!(extension, Some("dfy" | "doo" | "toml")).then(|| std::fs::read(text).ok());
+            let content = matches!(extension, Some("dfy" | "doo" | "toml" | "bpl")).then(|| std::fs::read(text).ok());
             content.flatten().unwrap_or_else(|| text.into())
         };
         let words = self.0.iter().flat_map(|argument| {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{ChildStderr, ChildStdin, ChildStdout, ExitStatus};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
@@ -20,10 +20,12 @@ struct Registry {
 static REGISTRY: Mutex<Registry> = Mutex::new(Registry { next_id: 0, children: BTreeMap::new(), folders: Vec::new() });
 
 fn registry() -> MutexGuard<'static, Registry> {
-    static HANDLER: Once = Once::new();
-    // This fails only if the program that embeds the library has set its own handler, which then stays in charge.
-    HANDLER.call_once(|| drop(ctrlc::set_handler(clear_and_exit)));
     REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Only the command line calls this: a program that embeds the library keeps its own signals.
+pub fn clear_on_signals() {
+    ctrlc::set_handler(clear_and_exit).ok();
 }
 
 /// Children are in groups of their own, so the terminal's Ctrl-C does not reach them.

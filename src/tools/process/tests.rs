@@ -110,6 +110,7 @@ fn a_signal_ends_the_tree_and_removes_scratch_folders() {
     const FILE: &str = "FAULTLINE_TEST_SIGNAL_FILE";
     const SIGNAL: &str = "FAULTLINE_TEST_SIGNAL";
     if let Some(file) = std::env::var_os(FILE).map(PathBuf::from) {
+        super::clear_on_signals();
         let scratch = Scratch::new().unwrap();
         fs::write(file.with_extension("scratch"), scratch.path().to_str().unwrap()).unwrap();
         let result = run(family(&file, &format!("kill -s ${SIGNAL} $PPID; wait")));

@@ -78,7 +78,8 @@ impl Compiler<'_, '_> {
                     MemberKind::Lemma => self.world.program.rests_on_assumption(callee.member.id),
                     MemberKind::Function => {
                         callee.decl.is_assumed()
-                            && clause_exprs(&callee.decl.clauses, ClauseKind::Ensures).next().is_some()
+                            && (callee.refines.is_some()
+                                || clause_exprs(&callee.decl.clauses, ClauseKind::Ensures).next().is_some())
                     }
                     _ => false,
                 }

@@ -31,12 +31,16 @@ impl<'p> Code<'p> {
     pub fn add_routines(&mut self, mut pending: Vec<RoutineId>) {
         let (first, mut constraints) = (self.compiled.len(), BTreeSet::new());
         while let Some(id) = pending.pop().or_else(|| constraints.pop_last()) {
-            if self.routine(id).is_none() {
+            let base = self.world.signature(id).refines;
+            if let Some(base) = base.filter(|&base| self.routine(base).is_none()) {
+                pending.extend([id, base]);
+            } else if self.routine(id).is_none() {
+                let inherited = base.and_then(|base| self.routine(base)).map(Routine::contract).unwrap_or_default();
                 let checked = Checked::new(&self.world, id);
-                self.routines[id.0 as usize] = Some(Box::new(Routine { checked, ..Routine::default() }));
+                self.routines[id.0 as usize] = Some(Box::new(Routine { checked, ..inherited }));
                 self.compiled.push(id);
                 let first_op = self.exprs.len();
-                self.compile_in(id, |compiler| compiler.member());
+                self.compile_in(id, |compiler| compiler.member(id));
                 pending.extend(self.routine(id).iter().flat_map(|routine| &routine.callees));
                 constraints.extend(self.new_constraints(id, first_op));
             }
@@ -91,9 +95,12 @@ impl<'p> Code<'p> {
             if decl.kind == MemberKind::Function && has_codatatypes {
                 (routine.may_diverge, routine.measure) = (true, Vec::new());
             }
-            let reads_heap = reads_implicitly
-                || decl.modifiers.twostate
-                || clause_exprs(&decl.clauses, ClauseKind::Reads).next().is_some();
+            let reads_heap =
+                reads_implicitly
+                    || decl.modifiers.twostate
+                    || self.world.refined_by(id).chain([id]).any(|id| {
+                        clause_exprs(&self.world.signature(id).decl.clauses, ClauseKind::Reads).next().is_some()
+                    });
             routine.is_memoized =
                 decl.kind == MemberKind::Function && !reads_heap && !routine.recursive_with.is_empty();
         }
@@ -115,6 +122,25 @@ impl<'p> Code<'p> {
         let result = compile(&mut compiler);
         routines[id.0 as usize].as_mut()?.checked = checked;
         Some(result)
+    }
+}
+
+impl Routine {
+    /// What a member that refines this one starts from. Both have their inputs and results in the same slots, so
+    /// these clauses can be evaluated in its frame.
+    fn contract(&self) -> Routine {
+        Routine {
+            obstacle: self.obstacle.map(|_| (NodeId::MEMBER, "the contract that it inherits cannot be run")),
+            callees: self.callees.clone(),
+            requires: self.requires.clone(),
+            ensures: self.ensures.clone(),
+            frame_size: self.frame_size,
+            modifies: self.modifies.clone(),
+            measure: self.measure.clone(),
+            may_diverge: self.may_diverge,
+            uses_old: self.uses_old,
+            ..Routine::default()
+        }
     }
 }
 
@@ -180,15 +206,16 @@ pub(super) struct Compiler<'a, 'p> {
 }
 
 impl<'a> Compiler<'a, '_> {
-    fn member(&mut self) {
+    fn member(&mut self, id: RoutineId) {
         let Signature { decl, params, results, .. } = self.signature;
-        self.routine.frame_size = 1;
+        let inherited_slots = std::mem::replace(&mut self.routine.frame_size, 1);
         for variable in decl.params.iter().chain(&decl.results) {
             self.slot(variable.id);
         }
         self.routine.first_result = 1 + params.len() as Slot;
         self.routine.old_heap = self.temporary();
-        self.routine.obstacle = self.obstacle();
+        self.routine.frame_size = self.routine.frame_size.max(inherited_slots);
+        self.routine.obstacle = self.obstacle(id).or(self.routine.obstacle);
         if self.routine.obstacle.is_some() {
             return;
         }
@@ -196,10 +223,15 @@ impl<'a> Compiler<'a, '_> {
             || has_attribute(&decl.attributes, "extern")
             || (decl.kind == MemberKind::Lemma && self.world.program.rests_on_assumption(self.signature.member.id));
         self.routine.defaults = decl.params.iter().map(|param| param.value.as_ref().map(|e| self.expr(e))).collect();
-        self.routine.requires = self.conditions(&decl.clauses, ClauseKind::Requires);
-        self.routine.ensures = self.conditions(&decl.clauses, ClauseKind::Ensures);
-        self.routine.modifies = Some(self.frames(clause_exprs(&decl.clauses, ClauseKind::Modifies)));
-        (self.routine.measure, self.routine.may_diverge) = self.measure(&decl.clauses);
+        let [requires, ensures] =
+            [ClauseKind::Requires, ClauseKind::Ensures].map(|kind| self.conditions(&decl.clauses, kind));
+        let modifies = self.frames(clause_exprs(&decl.clauses, ClauseKind::Modifies));
+        self.routine.requires.extend(requires);
+        self.routine.ensures.extend(ensures);
+        self.routine.modifies.get_or_insert_default().extend(modifies);
+        if clause_exprs(&decl.clauses, ClauseKind::Decreases).next().is_some() {
+            (self.routine.measure, self.routine.may_diverge) = self.measure(&decl.clauses);
+        }
         self.add_autocontracts();
         self.routine.value = decl.expr().map(|body| self.coerced(body, results.first().unwrap_or(&Ty::BOOL)));
         self.routine.body = decl.block().or(decl.by_method.as_ref()).map(|body| self.block(body));
@@ -212,13 +244,12 @@ impl<'a> Compiler<'a, '_> {
         };
     }
 
-    fn obstacle(&self) -> Option<(NodeId, &'static str)> {
-        let (world, Signature { decl, results, member, .. }) = (self.world, self.signature);
-
+    fn obstacle(&self, id: RoutineId) -> Option<(NodeId, &'static str)> {
+        let (world, Signature { decl, results, .. }) = (self.world, self.signature);
         let reason = if !decl.readable {
             "its syntax could not be read"
-        } else if world.routine_of(member.id).is_some_and(|id| world.is_refining(id)) {
-            "it inherits from the module that it refines"
+        } else if !world.inherits_only_clauses(id) {
+            "it inherits more than a contract from the module that it refines"
         } else if decl.kind == MemberKind::Iterator {
             "it is an iterator"
         } else if decl.modifiers.extreme {

@@ -2,6 +2,7 @@
 
 mod checks;
 mod printing;
+mod short_cuts;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

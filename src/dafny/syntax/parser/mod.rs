@@ -118,6 +118,10 @@ impl<'a> Parser<'a> {
     fn expected<T>(&self, what: &str) -> Parsed<T> {
         let found = match self.kind() {
             TokenKind::End => "the end of the file".to_owned(),
+            TokenKind::Unknown if !self.peek(0).is_ascii() => {
+                "a character that Dafny allows only in comments and strings, or text that is not saved as UTF-8"
+                    .to_owned()
+            }
             _ => {
                 let text: String = String::from_utf8_lossy(self.peek(0)).chars().take(20).collect();
                 format!("`{}`", text.escape_debug())

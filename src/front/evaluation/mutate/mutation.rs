@@ -56,7 +56,7 @@ pub fn all(program: &Program) -> Vec<Mutation> {
     let contracts = functions_in_contracts(program);
     let mut mutations = Vec::new();
     let mut operands = Operands::new();
-    for routine in world.routines() {
+    for routine in world.written() {
         let member = world.signature(routine).member;
         let checked = member.file == FileId::ROOT && !member.decl.is_assumed() && member.decl.kind != MemberKind::Const;
         // A function's `by method` is code, even where the function itself is a contract.
