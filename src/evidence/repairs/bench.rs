@@ -6,7 +6,7 @@ use crate::dafny::interpreter::{Check, Code, End, Input, Patch, Run, Settings, V
 use crate::dafny::syntax::ast::*;
 use crate::dafny::syntax::walk::Syntax;
 use crate::dafny::types::RoutineId;
-use crate::dafny::{NodeId, Place, Span};
+use crate::dafny::{NodeId, Place, Program, Span};
 use crate::evidence::change::{Change, Gap};
 use crate::evidence::suite::Test;
 
@@ -39,8 +39,8 @@ pub struct Bench<'s, 'p> {
     edited: Vec<RoutineId>,
     /// A loop whose guard is edited, so that the measure written for the old guard does not count.
     pub excused: Option<Place>,
-    /// The key of a repaired program that has already stood new tests.
-    pub retested: Option<[u8; 32]>,
+    /// A repair that has already stood new tests, and the program with it.
+    pub retested: Option<(Vec<Change>, Program)>,
     breaks_only_measure: bool,
     /// Whether even right code has runs that cannot be followed to their end.
     tolerates_unknown: bool,

@@ -25,14 +25,16 @@ use crate::evidence::suite::{Recipe, Suite};
 
 /// Work for each phase at effort 1, in steps of the interpreter: while no repair is known, and once one is.
 const SMALL_EDITS: (f64, f64) = (4e6, 1e6);
-const SHORT_TERMS: (f64, f64) = (1.2e6, 0.3e6);
-const LONG_TERMS: (f64, f64) = (2e6, 0.08e6);
-const GUARDS: (f64, f64) = (0.8e6, 0.05e6);
+const SHORT_TERMS: (f64, f64) = (1.2e6, 0.12e6);
+const LONG_TERMS: (f64, f64) = (2e6, 0.0);
+const GUARDS: (f64, f64) = (0.8e6, 0.02e6);
 const CASES: (f64, f64) = (2.5e6, 0.0);
 const PAIRS: (f64, f64) = (3e6, 0.0);
 const ANGELS: (f64, f64) = (0.7e6, 0.0);
 /// The cost up to which an expression is short: `x + 1`, `a[i]`, `i < a.Length`.
 const SHORT: u16 = 7;
+/// A dearer expression could not rank near a small edit that works.
+const RIVAL: u16 = 5;
 /// Functions that may be edited besides the member.
 const MAX_FUNCTIONS: usize = 8;
 /// Expressions kept for one hole, and tried for it on patched code.
@@ -82,12 +84,13 @@ pub fn search(suite: &mut Suite, peers: &[MemberId]) -> Repairs {
     });
     let replacements = search.replacements();
     let updates = search.by_relevance(search.at_gaps(holes::updates));
-    for (budget, costs) in [(SHORT_TERMS, 0..=SHORT), (LONG_TERMS, SHORT + 1..=u16::MAX)] {
+    let short = if search.is_settled { RIVAL } else { SHORT };
+    for (budget, costs) in [(SHORT_TERMS, 0..=short), (LONG_TERMS, SHORT + 1..=u16::MAX)] {
         search.costs = costs;
         search.phase(budget, &replacements, Search::fill);
         search.phase(budget, &updates, Search::fill);
     }
-    search.costs = 0..=SHORT + 2;
+    search.costs = 0..=if search.is_settled { short } else { SHORT + 2 };
     search.phase(GUARDS, &search.guards(), Search::fill);
     if !search.is_settled {
         search.phase(CASES, &search.by_relevance(search.at_gaps(holes::cases)), Search::fill);
@@ -328,17 +331,16 @@ impl Search<'_, '_> {
     /// An edit that only fits the tests at hand must not end the search. The input that exposes it becomes a test.
     fn stands_new_tests(&mut self, candidate: &Candidate) -> bool {
         let program = self.bench.code.world.program;
-        let repair = traits::describe(&mut self.bench, candidate.clone());
-        let edited = repair.and_then(|repair| change::applied(program, &repair.changes));
-        let Some(suite) = edited.as_ref().and_then(|edited| traits::new_tests(edited, self.recipe)) else {
-            return false;
-        };
-        let Some(test) = suite.failing().next() else {
-            self.bench.retested = edited.as_ref().map(|edited| edited.run_key(self.recipe.member));
+        let Some(repair) = traits::describe(&mut self.bench, candidate.clone()) else { return false };
+        let Some(edited) = change::applied(program, &repair.changes) else { return false };
+        let Some(suite) = traits::new_tests(&edited, self.recipe) else { return false };
+        let Some(input) = suite.failing().next().map(|test| test.input.clone()) else {
+            drop(suite);
+            self.bench.retested = Some((repair.changes, edited));
             return true;
         };
         self.bench.work_left -= RETEST_COST;
-        self.bench.add_case(&test.input);
+        self.bench.add_case(&input);
         false
     }
 

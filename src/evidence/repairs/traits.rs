@@ -80,15 +80,14 @@ pub fn assess(bench: &mut Bench, found: Vec<Candidate>, recipe: &Recipe, peers: 
         if *count >= PER_STATEMENT || kept.len() >= MAX_REPAIRS {
             continue;
         }
-        let Some(edited) =
-            change::applied(program, &repair.changes).filter(|edited| texts.insert(edited.run_key(recipe.member)))
-        else {
-            continue;
-        };
+        let retested = bench.retested.take_if(|(changes, _)| *changes == repair.changes).map(|(_, edited)| edited);
+        let is_retested = retested.is_some();
+        let edited = retested.or_else(|| change::applied(program, &repair.changes));
+        let Some(edited) = edited.filter(|edited| texts.insert(edited.run_key(recipe.member))) else { continue };
         let Some(after) = Reach::of(&edited, bench, recipe.member).filter(|after| after.is_sound) else { continue };
         // An assertion that is no longer reached has been silenced, not mended.
         if before.as_ref().is_some_and(|before| after.dead_assertions > before.dead_assertions)
-            || (bench.retested != Some(edited.run_key(recipe.member)) && fails(&edited, recipe.member))
+            || (!is_retested && fails(&edited, recipe.member))
         {
             continue;
         }

@@ -15,6 +15,8 @@ const STEPS: f64 = 90_000.0;
 const RUN_STEPS: u64 = 6_000;
 /// A member without inputs has one run, and a member whose runs all ran out gets one this long.
 const LONG_RUN_STEPS: f64 = 300_000.0;
+/// Once a bug has shown in one of so many of the tests wanted, half the budget is enough.
+const RAREST_CLEAR_BUG: usize = 40;
 const MAX_SIZE: u32 = 7;
 /// A small input space is exhausted after this many attempts in a row that give nothing new.
 const MAX_REPEATS: u32 = 40;
@@ -22,12 +24,13 @@ const MAX_REPEATS: u32 = 40;
 pub fn explore(code: &Code, routine: RoutineId, recipe: &Recipe) -> (Vec<Test>, Option<End>) {
     let seed = recipe.seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ recipe.member.0;
     let generator = Generator::new(code, routine, seed, (STEPS * recipe.effort) as i64);
-    let (tests, seen, promising) = Default::default();
+    let (tests, bugs, seen, promising) = Default::default();
     let long_run = (LONG_RUN_STEPS * recipe.effort.sqrt()) as u64;
     let mut explorer = Explorer {
         generator,
         routine,
         tests,
+        bugs,
         seen,
         promising,
         is_nondeterministic: is_nondeterministic(code, routine),
@@ -53,6 +56,8 @@ struct Explorer<'a> {
     generator: Generator<'a>,
     routine: RoutineId,
     tests: Vec<Test>,
+    /// How many of the tests break more than a hint.
+    bugs: usize,
     seen: FxHashSet<Input>,
     /// The tests that reached something new or failed, each with comparisons to turn.
     promising: Vec<(usize, Vec<Comparison>)>,
@@ -64,9 +69,11 @@ struct Explorer<'a> {
 
 impl Explorer<'_> {
     fn search(&mut self, wanted: usize) {
-        let mut repeats = 0;
+        let (mut repeats, steps) = (0, self.generator.steps_left);
         for attempt in 0u32.. {
-            if self.tests.len() >= wanted || self.generator.steps_left <= 0 || repeats >= MAX_REPEATS {
+            let is_half_spent = 2 * self.tests.len() >= wanted || 2 * self.generator.steps_left <= steps;
+            let is_spent = self.tests.len() >= wanted || self.generator.steps_left <= 0;
+            if is_spent || (is_half_spent && self.bugs * RAREST_CLEAR_BUG >= wanted) || repeats >= MAX_REPEATS {
                 return;
             }
             self.generator.spend(0);
@@ -147,6 +154,7 @@ impl Explorer<'_> {
             }
             _ => {}
         }
+        self.bugs += usize::from(run.is_bug());
         self.tests.push(Test { input, run, history });
         true
     }
