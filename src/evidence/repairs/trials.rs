@@ -15,6 +15,9 @@ const BATCH: usize = 4;
 const UNTESTED_BATCH: usize = 12;
 /// Solver resources for one member's batch, so that a costly proof gets fewer repairs.
 const BATCH_RESOURCES: u64 = 80_000_000;
+/// Tokens of wrapped programs in one batch, each of which Dafny reads and translates anew. One who asks for a fix waits.
+const WRAPPED_TOKENS: usize = 50_000;
+const WRAPPED_TOKENS_TO_FIX: usize = 500_000;
 /// Solver resources for confirming: a multiple of the dearest proof before, within bounds.
 const GUARD_FACTOR: u64 = 8;
 const GUARD_RANGE: (u64, u64) = (15_000_000, 120_000_000);
@@ -49,8 +52,10 @@ pub fn judge(
     program: &Program,
     unverified: &[MemberResult],
     queue: &[Entry],
+    is_fixing: bool,
 ) -> Result<Vec<Trial>, VerifyError> {
-    let mut judge = Judge { verifier, program, unverified, trials: Vec::new() };
+    let wrapped_tokens = if is_fixing { WRAPPED_TOKENS_TO_FIX } else { WRAPPED_TOKENS };
+    let mut judge = Judge { verifier, program, unverified, wrapped_tokens, trials: Vec::new() };
     let tested: Vec<Entry> =
         queue.iter().copied().filter(|entry| !entry.repair.traits.contains(&Trait::Untested)).collect();
     judge.confirm(&tested)?;
@@ -81,6 +86,7 @@ struct Judge<'a> {
     verifier: &'a Verifier<'a>,
     program: &'a Program,
     unverified: &'a [MemberResult],
+    wrapped_tokens: usize,
     trials: Vec<Trial>,
 }
 
@@ -173,9 +179,10 @@ impl Judge<'_> {
                     .collect::<Option<_>>()?;
                 edit::apply(self.program.file(member.file).slice(span), &edits)
             };
-            let (positions, texts): (Vec<usize>, Vec<Vec<u8>>) =
-                entries.iter().enumerate().filter_map(|(position, entry)| Some((position, text(entry)?))).unzip();
             let also = Vec::from_iter((member.id != failing.member).then_some(failing.member));
+            let versions = entries.iter().enumerate().filter_map(|(position, entry)| Some((position, text(entry)?)));
+            let (positions, texts): (Vec<usize>, Vec<Vec<u8>>) =
+                versions.take(Variants::fitting(self.program, member, &also, self.wrapped_tokens)).unzip();
             let results = self.verifier.verify_variants(
                 self.program,
                 Variants { member, texts: &texts, also: &also, original_cost: failing.cost },

@@ -49,6 +49,21 @@ fn unverified<'a>(program: &'a Program, verification: &Verification) -> Vec<&'a 
     verification.unverified().map(|result| program.member(result.member).unwrap().name.as_str()).collect()
 }
 
+#[test]
+fn only_versions_that_wrap_the_program_are_limited_by_its_size() {
+    let text = "function F(): int { G() }  function G(): int { F() }  method M() { }  method N() { }";
+    let (small, large) = (program(text), program(&format!("{text} const c := [{}0]", "0, ".repeat(400))));
+    let fitting = |program: &Program, name: &str, also: &[&str]| {
+        let also: Vec<MemberId> = also.iter().map(|name| member(program, name).id).collect();
+        Variants::fitting(program, member(program, name), &also, 500)
+    };
+    assert_eq!(fitting(&large, "M", &[]), usize::MAX);
+    for (name, also) in [("F", &[][..]), ("M", &["N"])] {
+        assert!((10..20).contains(&fitting(&small, name, also)), "{name}");
+        assert_eq!(fitting(&large, name, also), 0, "{name}");
+    }
+}
+
 /// If this fails, stored records changed shape: raise the `VERSION` of each that did, and record `cache/` again.
 #[test]
 fn the_shape_of_stored_records_is_fixed() {

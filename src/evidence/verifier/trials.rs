@@ -45,12 +45,16 @@ struct Entry<'a> {
 
 impl Verifier<'_> {
     /// One result for each trial. One ill-typed trial stops them all, so it is dropped and the others run again.
-    pub(in crate::evidence) fn run_trials(
+    pub(in crate::evidence) fn run_trials<'t>(
         &self,
         program: &Program,
-        trials: &[Trial],
+        trials: &'t [Trial],
     ) -> Result<Vec<TrialResult>, VerifyError> {
-        let entry = |(number, trial)| Entry { trial, number, is_copy: can_be_a_copy(trial) };
+        let entry = |(number, trial): (usize, &'t Trial)| Entry {
+            trial,
+            number,
+            is_copy: can_be_a_copy(trial.program, trial.member, trial.also),
+        };
         let mut pending: Vec<Entry> = trials.iter().enumerate().map(entry).collect();
         let mut results = Vec::new();
         while !pending.is_empty() {
@@ -103,8 +107,7 @@ fn compose(program: &Program, entries: &[Entry]) -> Submission {
 }
 
 /// Whether renaming the member, and each mention of it within itself, leaves its obligations as they are.
-fn can_be_a_copy(trial: &Trial) -> bool {
-    let Trial { program, member, .. } = *trial;
+pub(super) fn can_be_a_copy(program: &Program, member: &Member, also: &[MemberId]) -> bool {
     let name = member.decl.name.text.as_bytes();
     let file = program.file(member.file);
     let words: Vec<&[u8]> = file.tokens_in(member.decl.span).iter().map(|token| file.slice(token.span)).collect();
@@ -115,7 +118,7 @@ fn can_be_a_copy(trial: &Trial) -> bool {
     let may_clash = |other: &Member| is_near(program, member, other) && is_namesake(member, other);
     let has_namesake = !draft::is_anonymous(member) && program.members().iter().any(may_clash);
     let world = World::new(program);
-    trial.also.is_empty()
+    also.is_empty()
         && (program.is_plain() || world.routine_of(member.id).is_some_and(|id| !world.is_refining(id)))
         && draft::takes_attributes(member)
         && !(is_unclear || has_namesake || is_mutually_recursive(program, member))

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::trials::can_be_a_copy;
 use super::{Keys, Obligation, Trial, Verifier, VerifyError};
 use crate::dafny::{Member, MemberId, Program};
 use crate::tools::cache::{Key, Record};
@@ -28,6 +29,12 @@ impl Variants<'_> {
     /// What the solver may spend on each version.
     pub fn resource_limit(original_cost: u64) -> u64 {
         original_cost.saturating_mul(COST_FACTOR).clamp(LEAST_LIMIT, GREATEST_LIMIT)
+    }
+
+    /// How many versions fit in `tokens`, where each has to wrap the whole program. A copy costs next to nothing.
+    pub fn fitting(program: &Program, member: &Member, also: &[MemberId], tokens: usize) -> usize {
+        let each: usize = program.files().iter().map(|file| file.tokens.len()).sum();
+        if can_be_a_copy(program, member, also) { usize::MAX } else { tokens / each.max(1) }
     }
 }
 

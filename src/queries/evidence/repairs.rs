@@ -115,7 +115,8 @@ fn verdicts(db: &dyn Db, root: File) -> Result<Vec<Trial>, Error> {
     let Some(unverified) = counterexamples::verdicts(db, root)? else { return Ok(Vec::new()) };
     let (program, entries) = (views::token_view(db, root)?, entries(db, root)?);
     with_tools(db, |cancelled| {
-        trials::judge(&Verifier::new(&db.context().dafny, cancelled), &program, unverified, &entries)
+        let verifier = Verifier::new(&db.context().dafny, cancelled);
+        trials::judge(&verifier, &program, unverified, &entries, db.context().options.fixing)
     })
 }
 

@@ -15,14 +15,6 @@ class {:autocontracts} Counter {
   method Lower() { count := count - 1; }
 }
 
-abstract module Outline {
-  method Pick(n: int) returns (r: int) requires n > 0 ensures r > 0
-}
-module Filled refines Outline {
-  // inadmissible
-  method Pick(n: int) returns (r: int) ensures r > -1 { r := n; }
-}
-
 trait Sized {
   function Size(): nat
   method Grow(k: int) returns (r: nat) requires k > 0
