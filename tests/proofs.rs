@@ -60,13 +60,27 @@ fn missing_frames_are_added() {
     assert_eq!(added_lines("stale-array"), ["invariant fresh(cells)"]);
 }
 
-/// The report on one of `tests/programs/proofs` whose proof runs out of resources, and the detail of its diagnosis.
-fn timed_out(name: &str) -> (serde_json::Value, String) {
+/// The report on one of `tests/programs/proofs`.
+fn report(name: &str) -> serde_json::Value {
     let cache = tempfile::tempdir().unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_faultline"));
     command.arg(Path::new("tests/programs/proofs").join(name).with_extension("dfy"));
     let output = command.args(["--format", "json", "--cache"]).arg(cache.path()).output().unwrap();
-    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+#[test]
+#[ignore = "needs Dafny"]
+fn an_earlier_step_or_an_unchecked_definition_comes_second() {
+    for (name, lines) in [("earlier-step", [13, 12]), ("wrong-definition", [16, 9])] {
+        let report = report(name);
+        assert!([0, 1].iter().all(|&rank| report["ranking"][rank]["line"] == lines[rank]), "{report}");
+    }
+}
+
+/// The report on a proof that runs out of resources, and the detail of its diagnosis.
+fn timed_out(name: &str) -> (serde_json::Value, String) {
+    let report = report(name);
     let failure = &report["failures"][0];
     assert!(failure["diagnosis"] == "timeout" && failure["runs"]["passed"].as_u64() > Some(0), "{report}");
     let detail = failure["detail"].as_str().unwrap_or_default().to_owned();

@@ -304,3 +304,15 @@ fn variants_get_the_verdicts_of_plain_runs() {
     let switched_off = "method {:verify false} Count(n: nat) returns (r: int) ensures r == n";
     assert_eq!(verdicts(verify("Count", switched_off, &["r := 0;"], &[])), [Unchecked]);
 }
+
+#[test]
+#[ignore = "needs Dafny"]
+fn a_variant_gets_no_more_resources_than_the_user_allows() {
+    let text = "lemma Grows(n: nat) ensures n * n >= n {}";
+    let (program, texts) = (program(text), [text.into()]);
+    for (limit, verdict) in [("1", VariantVerdict::TimedOut), ("1e9", VariantVerdict::Verified)] {
+        let (dafny, _cache) = real_dafny(&["--resource-limit", limit]);
+        let variants = Variants { member: member(&program, "Grows"), texts: &texts, also: &[], original_cost: 0 };
+        assert_eq!(verifier(&dafny).verify_variants(&program, variants).unwrap()[0].verdict, verdict);
+    }
+}

@@ -25,7 +25,7 @@ pub struct Trial<'a> {
     pub edits: Vec<Edit>,
     /// Other members that must verify against this version.
     pub also: &'a [MemberId],
-    /// For each proof batch, unless the member sets its own.
+    /// For each proof batch, unless the member sets its own or the user a lower one.
     pub resource_limit: u64,
 }
 
@@ -41,6 +41,7 @@ struct Entry<'a> {
     trial: &'a Trial<'a>,
     number: usize,
     is_copy: bool,
+    resource_limit: u64,
 }
 
 impl Verifier<'_> {
@@ -50,10 +51,13 @@ impl Verifier<'_> {
         program: &Program,
         trials: &'t [Trial],
     ) -> Result<Vec<TrialResult>, VerifyError> {
+        // A proof that needs more than the user allows is of no use. Dafny keeps the limit in 32 bits.
+        let allowed = self.dafny.resource_limit(&program.setup().options).unwrap_or(u64::MAX).min(i32::MAX as u64);
         let entry = |(number, trial): (usize, &'t Trial)| Entry {
             trial,
             number,
             is_copy: can_be_a_copy(trial.program, trial.member, trial.also),
+            resource_limit: trial.resource_limit.min(allowed),
         };
         let mut pending: Vec<Entry> = trials.iter().enumerate().map(entry).collect();
         let mut results = Vec::new();
@@ -183,8 +187,7 @@ impl Entry<'_> {
     fn limit(&self, member: &Member) -> Option<Edit> {
         let names = ["rlimit", "resource_limit", "resourcelimit"];
         let has_its_own = member.decl.attributes.iter().any(|attribute| names.contains(&attribute.name.as_str()));
-        // Dafny keeps the limit in 32 bits.
-        let attribute = format!("{{:resource_limit {}}}", self.trial.resource_limit.min(i32::MAX as u64));
+        let attribute = format!("{{:resource_limit {}}}", self.resource_limit);
         (draft::takes_attributes(member) && !has_its_own).then(|| draft::add_attribute(member, &attribute))
     }
 

@@ -101,6 +101,12 @@ impl Arguments {
         }
     }
 
+    /// The solver resources that Dafny lets one proof take, if they are limited. It reads `1e6` too.
+    pub fn resource_limit(&self) -> Option<u64> {
+        let limit: f64 = self.value("--resource-limit")?.parse().ok()?;
+        (limit >= 1.0).then_some(limit as u64)
+    }
+
     /// Hashes the arguments. A library, project file or prelude counts by its content instead of its path.
     pub fn key(&self) -> Key {
         let by_content = |text: &str| {

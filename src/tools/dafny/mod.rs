@@ -121,6 +121,11 @@ impl Dafny {
         self.runs.load(Ordering::Relaxed)
     }
 
+    /// The user's own limit on the solver's resources, from the command line or from these options of a project.
+    pub fn resource_limit(&self, options: &[ProjectOption]) -> Option<u64> {
+        self.arguments.over(options).resource_limit()
+    }
+
     /// The executable and its version.
     pub fn identify(&self, cancelled: Cancelled) -> Result<(PathBuf, String), DafnyError> {
         let installation = self.installation()?;

@@ -115,6 +115,9 @@ fn the_users_options_win_unless_they_change_the_output() {
     assert_eq!(arguments("--cores=1").key(), arguments("--cores 1 --json-output").key());
     assert_ne!(arguments("--cores=1").key(), arguments("--cores=2").key());
     assert_eq!(arguments("--verification-time-limit:90").time_limit(), Some(Duration::from_secs(90)));
+    for (written, limit) in [("77", Some(77)), ("2e6", Some(2_000_000)), ("0", None), ("many", None)] {
+        assert_eq!(arguments(&format!("--resource-limit {written}")).resource_limit(), limit);
+    }
 
     let folder = tempfile::tempdir().unwrap();
     let library = |name: &str, text: &str| {
