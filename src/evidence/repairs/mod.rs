@@ -86,6 +86,8 @@ pub enum Trait {
     MendsOthers,
     /// The member cannot be run, so only Dafny can judge it.
     Untested,
+    /// It only makes a comparison strict or not, which changes its outcome for one value.
+    Boundary,
 }
 
 /// An edit that is yet to be tried.

@@ -59,6 +59,22 @@ fn made_up_expressions_and_missing_code() {
 }
 
 #[test]
+fn every_case_of_a_predicate_gets_its_repairs() {
+    let cases = ["0 <= x <= 2", "4 <= x <= 6", "8 <= x <= 10", "12 <= x <= 14"];
+    for faulty in 0..cases.len() {
+        let mut marked = cases.map(str::to_owned);
+        marked[faulty] = cases[faulty].replace("x <=", "x «<→<=»");
+        let body = marked.join(" || ");
+        mends(
+            &format!(
+                "predicate P(x: int) {{ {body} }} lemma L(x: int) requires 0 <= x < 15 && x % 4 < 3 ensures P(x) {{}}"
+            ),
+            Role::Code,
+        );
+    }
+}
+
+#[test]
 fn no_sign_is_doubled() {
     let (_, found) = repair("method M(n: int) returns (r: int) ensures r == n + 1 { r := n - 1; }");
     assert!(found[0].1.contains("r := n + 1;"), "{found:#?}");

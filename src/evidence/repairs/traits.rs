@@ -14,7 +14,7 @@ use crate::dafny::{MemberId, NodeKind, Place, Program};
 use crate::evidence::change::{self, Change};
 use crate::evidence::suite::{Recipe, Suite};
 
-/// Repairs kept for one statement, and in all.
+/// Repairs kept for one statement or part of a function, and in all.
 const PER_STATEMENT: usize = 3;
 const MAX_REPAIRS: usize = 14;
 /// The effort of the new search for tests that each repair has to stand.
@@ -67,6 +67,7 @@ pub fn assess(bench: &mut Bench, found: Vec<Candidate>, recipe: &Recipe, peers: 
             } else {
                 0
             }),
+            !repair.traits.contains(&Trait::Boundary),
         )
     });
     let program = bench.code.world.program;
@@ -123,6 +124,10 @@ pub fn assess(bench: &mut Bench, found: Vec<Candidate>, recipe: &Recipe, peers: 
 fn statement(bench: &Bench, place: Place) -> Option<Place> {
     let subject = bench.subject(place.member)?;
     let is_unit = |syntax: &Syntax| match subject.parent(syntax.id()) {
+        // A predicate lists its cases as a method does its statements, and the first must not use up the share of all.
+        Some(Syntax::Expr(Expr { kind: ExprKind::Binary(operator, ..), .. })) => {
+            matches!(operator.op, BinaryOp::And | BinaryOp::Or) && subject.member.decl.expr().is_some()
+        }
         Some(Syntax::Expr(parent)) => matches!(parent.kind, ExprKind::If(..) | ExprKind::Match(..)),
         _ => !matches!(syntax, Syntax::Expr(_)),
     };
@@ -203,7 +208,7 @@ impl Reach {
 /// Measures an edit, and drops the measure of a loop that its new guard has outdated.
 pub fn describe(bench: &mut Bench, mut candidate: Candidate) -> Option<Repair> {
     let subject = bench.subject(candidate.changes[0].member())?;
-    let (mut added, mut removed, mut is_familiar) = (0, 0, false);
+    let (mut added, mut removed, mut is_familiar, mut is_boundary) = (0, 0, false, true);
     for change in &candidate.changes {
         let (old, new) = words(bench.subject(change.member())?, change);
         let (old, new): (Vec<&str>, Vec<&str>) = (old.iter().map(String::as_str).collect(), tokens(&new));
@@ -212,6 +217,7 @@ pub fn describe(bench: &mut Bench, mut candidate: Candidate) -> Option<Repair> {
             file.tokens_in(subject.member.decl.span).iter().map(|token| file.slice(token.span)).collect();
         is_familiar |= new.len() > 2
             && own.windows(new.len()).any(|window| window.iter().zip(&new).all(|(a, b)| *a == b.as_bytes()));
+        is_boundary &= matches!([&old[..], &new].concat()[..], ["<", "<="] | ["<=", "<"] | [">", ">="] | [">=", ">"]);
         let mut rest: Vec<&str> = old.into_iter().filter(|word| counts(word)).collect();
         for word in new.into_iter().filter(|word| counts(word)) {
             match rest.iter().position(|known| *known == word) {
@@ -250,7 +256,8 @@ pub fn describe(bench: &mut Bench, mut candidate: Candidate) -> Option<Repair> {
     } else {
         Role::Code
     };
-    let traits = Vec::from_iter(is_familiar.then_some(Trait::Familiar));
+    let traits =
+        is_familiar.then_some(Trait::Familiar).into_iter().chain(is_boundary.then_some(Trait::Boundary)).collect();
     Some(Repair {
         changes: candidate.changes,
         places: candidate.places,

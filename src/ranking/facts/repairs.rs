@@ -57,6 +57,7 @@ fn name(observed: Trait) -> &'static str {
         Trait::UsesIdleVariable => "uses-idle-variable",
         Trait::LeavesIdleVariable => "leaves-idle-variable",
         Trait::Familiar => "familiar",
+        Trait::Boundary => "boundary",
         Trait::MendsOthers => "mends-others",
         Trait::Untested => "untested",
     }

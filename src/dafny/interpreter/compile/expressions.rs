@@ -185,7 +185,8 @@ impl Compiler<'_, '_> {
             (_, Head::Bits(width)) => Op::Bits(op, left, right, width),
             _ => Op::Binary(op, left, right),
         };
-        if self.world.declaration(ty).is_some_and(|info| info.is_newtype()) && self.world.is_constrained(ty) {
+        let is_newtype = self.world.declaration(ty).is_some_and(|info| info.is_newtype());
+        if (is_newtype && self.world.is_constrained(ty)) || ty.head == Head::Ordinal {
             return Op::Within(self.emit(node, operation), Box::new(ty.clone()));
         }
         operation

@@ -74,6 +74,10 @@ method ChooseFromFull(s: set<int>) returns (x: int) requires s != {} ensures x i
 method ChooseFarAway() { var x: int :| x * x == 1000000; }
 
 // bug TypeRange
+ghost function OrdinalBelowZero(o: ORDINAL): ORDINAL requires o > 0 { o - 2 + 2 }
+// passes
+ghost function OrdinalDownToZero(o: ORDINAL): ORDINAL requires o == 2 { o - 2 }
+// bug TypeRange
 method NatResult(n: nat) returns (m: nat) { m := n - 1; }
 // bug TypeRange
 function NatArgument(n: nat): int { Id(n - 1) }
