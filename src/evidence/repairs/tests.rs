@@ -60,17 +60,11 @@ fn made_up_expressions_and_missing_code() {
 
 #[test]
 fn every_case_of_a_predicate_gets_its_repairs() {
-    let cases = ["0 <= x <= 2", "4 <= x <= 6", "8 <= x <= 10", "12 <= x <= 14"];
-    for faulty in 0..cases.len() {
-        let mut marked = cases.map(str::to_owned);
-        marked[faulty] = cases[faulty].replace("x <=", "x «<→<=»");
-        let body = marked.join(" || ");
-        mends(
-            &format!(
-                "predicate P(x: int) {{ {body} }} lemma L(x: int) requires 0 <= x < 15 && x % 4 < 3 ensures P(x) {{}}"
-            ),
-            Role::Code,
-        );
+    let lemma = "lemma L(x: int, y: int) requires 0 <= x <= 3 && 0 <= y <= 2 ensures P(x, y) {}";
+    for faulty in 0..4 {
+        let case = |x| format!("(x == {x} && 0 <= y {} 2)", if x == faulty { "«<→<=»" } else { "<=" });
+        let body = [0, 1, 2, 3].map(case).join(" || ");
+        mends(&format!("predicate P(x: int, y: int) {{ {body} }} {lemma}"), Role::Code);
     }
 }
 
