@@ -150,6 +150,25 @@ fn fuzzed_programs_are_read_and_compiled() {
     });
 }
 
+#[test]
+fn a_refinement_without_a_body_compiles_under_any_inherited_contract() {
+    use crate::dafny::{interpreter::Code, types::World};
+    for kind in ["method", "lemma"] {
+        for ensures in ["0 <= n + n + n < r <= 9", "n + n + n == r as int", "{n, n + 1, n + 2} <= {r, n}"] {
+            let head = format!("{kind} M(n: int) returns (r: int)");
+            let text = format!("abstract module A {{ {head} ensures {ensures} }} module B refines A {{ {head} }}");
+            let program = program(text.as_bytes());
+            let world = World::new(&program);
+            let routines: Vec<_> = world.routines().collect();
+            let code = Code::new(world, &routines, Default::default());
+            assert_eq!(
+                code.routine(routines[1]).unwrap().ensures.len(),
+                code.routine(routines[0]).unwrap().ensures.len()
+            );
+        }
+    }
+}
+
 /// `FAULTLINE_SOURCES=folder cargo test --release parses_whole -- --ignored --nocapture`
 #[test]
 #[ignore = "reads the folder named in FAULTLINE_SOURCES"]

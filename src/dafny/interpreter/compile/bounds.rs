@@ -196,8 +196,14 @@ impl Compiler<'_, '_> {
         }
     }
 
+    /// The types in an inherited clause are another member's, so it gives only the bounds that need none.
     fn type_of(&self, id: ExprId) -> Head {
-        self.world.carrier(self.ty(self.exprs[id.0 as usize].1.node)).head
+        let place = self.exprs[id.0 as usize].1;
+        if place.member == self.signature.member.id {
+            self.world.carrier(self.ty(place.node)).head
+        } else {
+            Head::Unknown
+        }
     }
 
     fn is_set(&self, id: ExprId) -> bool {
