@@ -17,6 +17,8 @@ use language::load::load;
 use language::program::Program;
 use language::source::Library;
 
+/// The code that native evidence depends on. The queries choose its inputs, and compute some of it.
+const ENGINE: [&str; 3] = ["src/dafny", "src/evidence", "src/queries"];
 const RULES: &str = "rules";
 const SAMPLES: &str = "src/datalog/tests/samples";
 
@@ -32,7 +34,7 @@ fn main() -> ExitCode {
 
 fn build() -> Result<(), Box<dyn Error>> {
     // Stored evidence from native runs is keyed by the code that made it.
-    let engine = [read_folder("src/dafny", ".rs")?, read_folder("src/evidence", ".rs")?];
+    let engine = ENGINE.iter().map(|folder| read_folder(folder, ".rs")).collect::<io::Result<Vec<_>>>()?;
     println!("cargo::rustc-env=FAULTLINE_ENGINE={:x}", rustc_hash::FxBuildHasher.hash_one(engine));
     let files = read_folder(RULES, ".dl")?;
     let programs = load_each(&files)?;
