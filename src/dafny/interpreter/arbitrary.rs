@@ -48,6 +48,12 @@ impl World<'_> {
         self.variant(variant).fields.iter().map(|field| field.substitute(&arguments)).collect()
     }
 
+    /// Whether Dafny tells apart types that are all this one here: by a tuple's ghost components, or by the kind of
+    /// an arrow. Two references of such a type may be unable to share an object.
+    pub fn has_lookalikes(&self, ty: &Ty) -> bool {
+        self.erase(ty).mentions(&|head| matches!(head, Head::Tuple | Head::Arrow))
+    }
+
     /// The classes whose objects have the type.
     pub fn classes_of(&self, id: TypeId) -> Vec<TypeId> {
         let all = std::iter::once(id).chain(self.implementations(id));
@@ -273,10 +279,11 @@ impl Machine<'_> {
         let kind = Ty { args: ty.args.clone(), ..world.erase(ty) };
         let shared: Vec<&Value> =
             palette.objects.iter().filter(|(other, _)| *other == kind).map(|(_, object)| object).collect();
-        if let Some(object) = self.random.choice(shared).filter(|_| is_deep || self.random.u32(..8) == 0) {
+        let shared = self.random.choice(shared).filter(|_| !world.has_lookalikes(ty));
+        if let Some(object) = shared.filter(|_| is_deep || self.random.u32(..8) == 0) {
             return Ok(Some(object.clone()));
         }
-        let (shape, types) = match ty.head {
+        let (class, types) = match ty.head {
             _ if !palette.allocates => return Ok(None),
             Head::Array { dimensions, .. } => {
                 let most = if dimensions > 1 { 3 } else { usize::MAX };
@@ -296,19 +303,22 @@ impl Machine<'_> {
                     return Ok(None);
                 }
                 let fields = world.info(class).fields.iter().map(|&field| world.field(field).ty.substitute(&arguments));
-                (Shape::Instance(Some(class)), fields.collect())
+                (Some(class), fields.collect())
             }
-            _ => (Shape::Instance(None), Vec::new()),
+            _ => (None, Vec::new()),
         };
         // The object exists before its fields, which may lead back to it.
         let (reference, known) = (self.heap.objects().len() as u32, palette.objects.len());
-        let object = self.heap.allocate(shape, vec![Value::Unknown; types.len()]);
+        let object = self.heap.allocate(Shape::Instance(class), vec![Value::Unknown; types.len()]);
         palette.objects.push((kind, object.clone()));
         let Some(fields) = self.each(&types, palette)? else {
             palette.objects.truncate(known);
             return Ok(None);
         };
         fields.into_iter().enumerate().for_each(|(cell, value)| self.heap.write(reference, cell, value));
+        if let Some(class) = class.filter(|&class| world.info(class).has_autocontracts()) {
+            self.update_representation(&object, class, true);
+        }
         Ok(Some(object))
     }
 }

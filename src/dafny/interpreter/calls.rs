@@ -77,7 +77,11 @@ impl<'m> Machine<'m> {
             // The body of `by method` must give what the function gives, and may call it.
             (self.frame.measure, self.in_postcondition) = (None, true);
             self.exec(body)?;
-            if *self.local(routine.first_result) != value {
+            let result = self.local(routine.first_result);
+            if *result != value {
+                if value.holds_function() || *result == Value::Unknown {
+                    return self.unknown(self.busy_at, "a comparison of functions");
+                }
                 return self.violate(Check::Postcondition, self.last_return.unwrap_or(self.busy_at), &[]);
             }
         }
@@ -120,18 +124,33 @@ impl<'m> Machine<'m> {
                 machine.stack[base + routine.old_heap as usize] = old;
             }
             machine.notify(|| Event::Enter(id));
-            for (index, _) in call.args.iter().enumerate().filter(|(_, arg)| arg.is_none()) {
-                let Some(&Some(default)) = routine.defaults.get(index) else {
-                    return machine.unknown(at, "a default argument");
-                };
-                let value = machine.eval(default)?;
-                machine.set(1 + index as u32, value);
+            if call.args.contains(&None) {
+                machine.take_defaults(call, routine, at)?;
             }
             machine.check_entry(routine, at)?;
             run(machine, routine)
         });
         self.busy_at = outer;
         result
+    }
+
+    /// Fills in the arguments that are left out, from the declaration that the call names even if another overrides it.
+    fn take_defaults(&mut self, call: &Call, routine: &Routine, at: Place) -> Eval<()> {
+        if self.frame.routine != call.routine {
+            let inputs = |machine: &Self| machine.stack[machine.frame.base..][..=call.args.len()].to_vec();
+            let filled = self.in_frame(call.routine, inputs(self), |machine, declared| {
+                machine.take_defaults(call, declared, at).map(|()| inputs(machine))
+            })?;
+            (0..).zip(filled).for_each(|(slot, value)| self.set(slot, value));
+            return Ok(());
+        }
+        let mut missing = call.args.iter().filter(|arg| arg.is_none()).count();
+        for &(position, default) in routine.defaults.iter().filter(|(position, _)| call.args[*position].is_none()) {
+            let value = self.eval(default)?;
+            self.set(1 + position as u32, value);
+            missing -= 1;
+        }
+        if missing == 0 { Ok(()) } else { self.unknown(at, "a default argument") }
     }
 
     /// Pushes `this` and the arguments, and tells which member they are for.
@@ -152,7 +171,7 @@ impl<'m> Machine<'m> {
         Ok(id)
     }
 
-    fn dispatch(&self, declared: RoutineId, this: &Value) -> RoutineId {
+    pub(super) fn dispatch(&self, declared: RoutineId, this: &Value) -> RoutineId {
         let world = &self.code.world;
         let class = match this {
             Value::Ref(reference) => match self.heap.get(*reference).map(|object| &object.shape) {
@@ -177,7 +196,9 @@ impl<'m> Machine<'m> {
         }
         let is_recursive =
             self.code.routine(caller_id).is_some_and(|caller| caller.recursive_with.contains(&self.frame.routine));
-        if self.in_postcondition || !is_recursive {
+        let is_hidden =
+            self.frame.call.is_some_and(|call| !self.code.world.share_module(call.routine, self.frame.routine));
+        if self.in_postcondition || !is_recursive || is_hidden {
             return Ok(());
         }
         if caller_is_checked || self.frame.is_checked {
@@ -274,7 +295,9 @@ impl<'m> Machine<'m> {
             }
             _ => return self.unknown(signature.member.place(NodeId::MEMBER), "it needs a method that has no body"),
         }
-        self.extend_representation(routine);
+        if let Some(class) = signature.owner.filter(|_| routine.updates_representation) {
+            self.update_representation(&self.local(0).clone(), class, signature.decl.kind == MemberKind::Constructor);
+        }
         let end = signature.decl.block().and_then(|body| body.close).unwrap_or(NodeId::MEMBER);
         let exit = self.last_return.unwrap_or(signature.member.place(end));
         self.notify(|| Event::Exit(id));
@@ -293,25 +316,6 @@ impl<'m> Machine<'m> {
             self.check_postconditions(routine, exit)?;
         }
         Ok(results.map(|slot| self.local(slot).clone()).collect())
-    }
-
-    /// Under `{:autocontracts}`, `Repr` holds the object, those in its fields, and their own `Repr`.
-    pub(super) fn extend_representation(&mut self, routine: &Routine) {
-        let (true, &Value::Ref(this)) = (routine.has_autocontracts, self.local(0)) else { return };
-        let world = &self.code.world;
-        let representation = |reference: u32| {
-            let object = self.heap.get(reference)?;
-            let Shape::Instance(Some(class)) = object.shape else { return None };
-            let cell = world.info(class).fields.iter().position(|&field| world.field(field).name == "Repr")?;
-            Some((cell, object.cells[cell].members()?))
-        };
-        let Some((cell, mut members)) = representation(this) else { return };
-        for value in self.heap.get(this).iter().flat_map(|object| object.cells.iter()).chain([&Value::Ref(this)]) {
-            if let &Value::Ref(child) = value {
-                members.extend(representation(child).into_iter().flat_map(|(_, inner)| inner).chain([value.clone()]));
-            }
-        }
-        self.heap.write(this, cell, Value::set(members));
     }
 
     fn writable(&mut self, routine: &Routine) -> Eval<Option<Rc<Writable>>> {

@@ -26,7 +26,7 @@ pub struct Options {
 }
 
 impl Options {
-    pub(super) fn is_char(self, code: i64) -> bool {
+    pub fn is_char(self, code: i64) -> bool {
         if self.utf16_chars { u16::try_from(code).is_ok() } else { super::numbers::is_scalar(code) }
     }
 }
@@ -108,16 +108,20 @@ pub struct Routine {
     pub(super) frame_size: u32,
     pub(super) first_result: Slot,
     pub(super) old_heap: Slot,
-    pub(super) defaults: Vec<Option<ExprId>>,
+    /// With their parameters' positions, each after the defaults that it reads.
+    pub(super) defaults: Vec<(usize, ExprId)>,
     /// `None` if it may change anything.
     pub(super) modifies: Option<Vec<Frame>>,
     pub(super) measure: Vec<ExprId>,
-    /// The members that can call this one back.
+    /// The callees that Dafny's check of termination knows of: not those of a `by method` body, nor overrides in
+    /// another module than their trait's.
+    pub(super) checked_callees: Vec<RoutineId>,
+    /// Those of them that can call this member back.
     pub(super) recursive_with: Vec<RoutineId>,
     pub(super) may_diverge: bool,
     pub(super) uses_old: bool,
-    /// It may change an object of an `{:autocontracts}` class.
-    pub(super) has_autocontracts: bool,
+    /// `{:autocontracts}` ends its body with updates of `Repr`.
+    pub(super) updates_representation: bool,
     /// Its postconditions are assumptions: it has no body, or is a lemma that rests on an `assume`.
     pub(super) is_trusted: bool,
     /// A recursive function that reads no heap, whose results are worth remembering.
@@ -173,8 +177,15 @@ pub enum Op {
         search: Box<Search>,
         body: ExprId,
     },
-    /// Whether there is a solution; if so, the variables hold one.
-    Binding(Box<Search>),
+    /// Whether there is a solution; if so, the variables hold one. In an expression the choice is `fixed`.
+    Binding {
+        search: Box<Search>,
+        fixed: bool,
+    },
+    /// Whether the expression can be evaluated without breaking a check.
+    IsDefined(ExprId),
+    /// What `{:autocontracts}` adds to `Valid()` of this class, for `this`.
+    Owns(TypeId),
     /// A set of keys, or a map if there are values.
     Comprehension {
         search: Box<Search>,
@@ -252,6 +263,8 @@ pub struct Unknown {
     pub ty: Ty,
     /// Whether the type is certain. Dafny may infer `nat` where this takes `int`, and the reverse.
     pub is_certain: bool,
+    /// How many of the first conditions read only earlier variables. Its bound may be undefined where they are false.
+    pub guards: usize,
     pub bound: Bound,
 }
 

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use dashu_ratio::RBig;
 
 use super::code::Pattern;
+use super::machine::UNDEFINED;
 use super::{
     Check, End, Eval, Event, ExprId, Function, Location, Machine, Op, Slot, Stop, Value, collections, numbers,
 };
@@ -159,12 +160,12 @@ impl<'m> Machine<'m> {
                 numbers::wrap(&rotated, width).map_or_else(|| self.mismatch(id), Ok)
             }
             Op::Convert(operand, ty) => self.convert(id, *operand, ty),
-            Op::Is(operand, ty) => match self.eval(*operand)? {
-                value @ (Value::Ref(_) | Value::Null) if ty.args.is_empty() => {
-                    self.conforms(&value, ty).map(Value::Bool)
-                }
-                _ => self.unknown(at, "a test for a generic type or of a value"),
+            Op::Is(operand, ty) => self.test_type(*operand, ty, at).map(Value::Bool),
+            Op::IsDefined(inner) => match self.speculate(|machine| machine.eval(*inner)) {
+                Err(Stop::Unknown) if self.obstacle.1 == UNDEFINED => Ok(Value::Bool(false)),
+                result => result.map(|_| Value::Bool(true)),
             },
+            Op::Owns(class) => self.owns(&self.local(0).clone(), *class, at).map(Value::Bool),
             Op::Display(collection, elements) => {
                 let elements = self.eval_all(elements)?;
                 self.collect(id, *collection, elements)
@@ -197,7 +198,7 @@ impl<'m> Machine<'m> {
                 self.eval(body)
             }
             Op::Quantifier { universal, search, body } => self.quantify(*universal, search, *body, at).map(Value::Bool),
-            Op::Binding(search) => self.choose(search, false, at).map(Value::Bool),
+            Op::Binding { search, fixed } => self.choose(search, *fixed, at).map(Value::Bool),
             Op::Comprehension { search, key, value } => self.comprehend(search, *key, *value, at),
             Op::After(stmt, value) => self.exec(*stmt).and_then(|_| self.eval(*value)),
             Op::Lambda { .. } => {
@@ -299,7 +300,9 @@ impl<'m> Machine<'m> {
                 return self.violate(Check::Division, at, &self.code.op(id).operands());
             }
             _ => match (left, numbers::arithmetic(op, left, right)) {
-                (Value::Char(_), Some(Value::Int(code))) if numbers::is_scalar(code) => Some(Value::Char(code as u32)),
+                (Value::Char(_), Some(Value::Int(code))) if self.code.options.is_char(code) => {
+                    Some(Value::Char(code as u32))
+                }
                 (Value::Char(_), Some(_)) => return self.violate(Check::TypeRange, at, &self.code.op(id).operands()),
                 (_, result) => result,
             },
@@ -318,6 +321,19 @@ impl<'m> Machine<'m> {
             left = if op == BinaryOp::Disjoint { self.binary(id, BinaryOp::Add, &left, &right)? } else { right };
         }
         Ok(Value::Bool(true))
+    }
+
+    /// Objects do not keep their type arguments, so a test for a generic type is decided only by its class.
+    fn test_type(&mut self, operand: ExprId, ty: &Ty, at: crate::dafny::Place) -> Eval<bool> {
+        let (value, world) = (self.eval(operand)?, &self.code.world);
+        let carrier = world.carrier(ty);
+        match value {
+            Value::Int(_) | Value::Big(_) if carrier.head == Head::Int => self.conforms(&value, ty),
+            Value::Null if world.is_reference(&carrier) => self.conforms(&value, ty),
+            Value::Ref(_) if world.is_reference(&carrier) && !self.conforms(&value, &carrier)? => Ok(false),
+            Value::Ref(_) if world.is_reference(&carrier) && carrier.args.is_empty() => self.conforms(&value, ty),
+            _ => self.unknown(at, "a test for a generic type or of a value"),
+        }
     }
 
     fn convert(&mut self, id: ExprId, operand: ExprId, ty: &Ty) -> Eval<Value> {

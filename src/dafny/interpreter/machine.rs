@@ -58,6 +58,9 @@ pub enum Stop {
 
 pub type Eval<T> = Result<T, Stop>;
 
+/// Why a speculative evaluation is unknown when it breaks a check.
+pub(super) const UNDEFINED: &str = "a condition that is not defined everywhere";
+
 /// The objects that may be changed: those listed, and those allocated since.
 pub(super) struct Writable {
     pub listed: Vec<(u32, Option<FieldId>)>,
@@ -188,7 +191,6 @@ impl<'m> Machine<'m> {
         self.stack.push(this);
         self.stack.extend_from_slice(&input.args);
         let routine = self.open_frame(self.entry, 0, None)?;
-        self.extend_representation(routine);
         // A constructor's object is fresh, so it is not in the heap that `old` sees.
         let is_constructor = signature.decl.kind == MemberKind::Constructor;
         self.stack[routine.old_heap as usize] =
@@ -327,7 +329,7 @@ impl<'m> Machine<'m> {
 
     pub(super) fn raise<T>(&mut self, violation: Violation) -> Eval<T> {
         if self.speculating {
-            return self.unknown(violation.at, "a condition that is not defined everywhere");
+            return self.unknown(violation.at, UNDEFINED);
         }
         self.notify(|| Event::Violated(&violation));
         self.pending = Some(violation);

@@ -5,6 +5,7 @@
 
 mod access;
 mod arbitrary;
+mod autocontracts;
 mod calls;
 mod checks;
 mod code;

@@ -114,6 +114,13 @@ impl<'m> Machine<'m> {
                 other => other.map(|_| true),
             };
         };
+        if next > 0 {
+            match self.speculate(|machine| machine.all_hold(&search.conditions[..var.guards])) {
+                Ok(false) => return Ok(true),
+                Err(Stop::Halt) => return Err(Stop::Halt),
+                _ => {}
+            }
+        }
         let is_filtered = self.code.world.is_constrained(&var.ty) || self.code.world.is_reference(&var.ty);
         for value in self.values_for(var, is_complete)? {
             self.spend(1)?;
@@ -270,20 +277,26 @@ impl<'m> Machine<'m> {
 
     /// The type with the type parameters of callees replaced by what their callers passed, as far as that is safe.
     pub(super) fn instantiated(&self, ty: &Ty) -> Ty {
-        let mut ty = ty.clone();
+        let (mut ty, is_parameter) = (ty.clone(), |head| matches!(head, Head::Param(_)));
         for frame in std::iter::once(&self.frame)
             .chain(self.callers.iter().skip(1).rev())
             .take(self.callers.len().saturating_sub(1))
         {
+            let Some(call) = frame.call else {
+                if ty.mentions(&is_parameter) {
+                    return Ty::UNKNOWN;
+                }
+                continue;
+            };
             // Inference drops constraints, so an argument that could have had one is not known.
             let passed =
-                |ty: &Ty| if matches!(ty.head, Head::Param(_) | Head::Bool) { ty.clone() } else { Ty::UNKNOWN };
-            let types = frame.call.iter().flat_map(|call| &call.types).map(|(param, ty)| (*param, passed(ty)));
-            ty = match frame.call {
-                Some(_) => ty.substitute(&types.collect::<Vec<_>>()),
-                None if ty.mentions(&|head| matches!(head, Head::Param(_))) => return Ty::UNKNOWN,
-                None => ty,
-            };
+                |ty: &Ty| if is_parameter(ty.head) || ty.head == Head::Bool { ty.clone() } else { Ty::UNKNOWN };
+            let types: Vec<_> = call.types.iter().map(|(param, ty)| (*param, passed(ty))).collect();
+            // The call says nothing of the parameters of an override that it is dispatched to.
+            if ty.mentions(&|head| is_parameter(head) && types.iter().all(|&(param, _)| head != Head::Param(param))) {
+                return Ty::UNKNOWN;
+            }
+            ty = ty.substitute(&types);
         }
         ty
     }

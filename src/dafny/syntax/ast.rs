@@ -34,7 +34,12 @@ pub struct Attribute {
 
 /// Whether `{:name}` or `{:name anything-but-false}` is among the attributes.
 pub fn has_attribute(attributes: &[Attribute], name: &str) -> bool {
-    attributes.iter().any(|attribute| attribute.name == name && attribute.arguments != ["false"])
+    attribute_setting(attributes, name) == Some(true)
+}
+
+/// Whether the attribute is switched on or off, if it is written at all.
+pub fn attribute_setting(attributes: &[Attribute], name: &str) -> Option<bool> {
+    attributes.iter().rfind(|attribute| attribute.name == name).map(|attribute| attribute.arguments != ["false"])
 }
 
 #[derive(Debug)]
@@ -43,13 +48,20 @@ pub enum Decl {
     Import(Import),
     Export(Export),
     Type(Arc<TypeDecl>),
-    Field(Variable),
+    Field(FieldDecl),
     Member(Arc<MemberDecl>),
+}
+
+#[derive(Debug)]
+pub struct FieldDecl {
+    pub variable: Variable,
+    pub attributes: Vec<Attribute>,
 }
 
 #[derive(Debug)]
 pub struct Module {
     pub path: Vec<Name>,
+    pub attributes: Vec<Attribute>,
     pub refines: Option<Vec<Name>>,
     pub decls: Vec<Decl>,
     pub span: Span,
@@ -160,7 +172,7 @@ impl MemberDecl {
 
     /// Whether Dafny takes the member's contract on trust.
     pub fn is_assumed(&self) -> bool {
-        let unverified = self.attributes.iter().any(|a| a.name == "verify" && a.arguments == ["false"]);
+        let unverified = attribute_setting(&self.attributes, "verify") == Some(false);
         self.body.is_none() || unverified || has_attribute(&self.attributes, "axiom")
     }
 }

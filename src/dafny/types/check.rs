@@ -124,9 +124,9 @@ impl Checked {
         &self.entries[node.index()].scope
     }
 
-    /// Whether a variable's type is written rather than inferred.
-    pub fn is_typed(&self, variable: NodeId) -> bool {
-        self.entries[variable.index()].is_typed
+    /// Whether all of the type of a variable or an allocation is written rather than inferred.
+    pub fn is_typed(&self, node: NodeId) -> bool {
+        self.entries[node.index()].is_typed
     }
 
     pub fn instance(&self, node: NodeId) -> &[(ParamId, Ty)] {
@@ -310,6 +310,11 @@ impl Checker<'_, '_> {
         self.checked.instances.insert(node, instance);
     }
 
+    /// A written type may still leave its arguments to inference, as `seq` does.
+    pub fn note_written(&mut self, node: NodeId, ty: &Ty) {
+        self.checked.entries[node.index()].is_typed = !ty.mentions(&|head| matches!(head, Head::Variable(_)));
+    }
+
     pub fn fail(&mut self, node: NodeId, message: impl Into<String>) -> Ty {
         self.error.get_or_insert_with(|| (node, message.into()));
         Ty::UNKNOWN
@@ -355,9 +360,11 @@ impl Checker<'_, '_> {
 
     fn bind(&mut self, variable: &Variable, ty: Ty, mutable: bool) {
         let node = self.original(variable.id);
+        if variable.ty.is_some() {
+            self.note_written(variable.id, &ty);
+        }
         self.set_type(variable.id, ty);
         self.set_meaning(variable.id, Meaning::Local(node));
-        self.checked.entries[variable.id.index()].is_typed = variable.ty.is_some();
         let (name, ghost) = (variable.name.text.clone(), variable.ghost);
         self.scope = Scope(Some(Rc::new(Local { name, node, ghost, mutable, outer: self.scope.clone() })));
     }

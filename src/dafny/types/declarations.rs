@@ -5,7 +5,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Checked, Head, ParamId, Substitution, Ty};
-use crate::dafny::syntax::ast::{self, Decl, MemberDecl, MemberKind, TypeDecl, TypeDeclKind, has_attribute};
+use crate::dafny::syntax::ast::{
+    self, Attribute, Decl, MemberDecl, MemberKind, TypeDecl, TypeDeclKind, attribute_setting, has_attribute,
+};
 use crate::dafny::{Member, SourceFile};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,6 +40,7 @@ pub enum Item {
 pub(super) struct Module<'p> {
     pub parent: Option<ModuleId>,
     pub name: &'p str,
+    pub attributes: &'p [Attribute],
     pub items: FxHashMap<&'p str, Item>,
     pub variants: FxHashMap<&'p str, Vec<VariantId>>,
     pub imports: Vec<&'p ast::Import>,
@@ -91,6 +94,7 @@ pub struct Field<'p> {
     pub ty: Ty,
     pub ghost: bool,
     pub mutable: bool,
+    pub attributes: &'p [Attribute],
     pub(super) written: Option<&'p ast::Type>,
 }
 
@@ -185,6 +189,20 @@ impl<'p> Declarations<'p> {
         &self.modules[id.0 as usize]
     }
 
+    /// Whether the attribute is on for a member. Its own setting comes first, then its type's, then its modules'.
+    pub fn is_set_for(&self, id: RoutineId, attribute: &str) -> bool {
+        let Signature { decl, owner, module, .. } = *self.signature(id);
+        let modules = std::iter::successors(Some(module), |&id| self.module(id).parent);
+        let of_type = owner.map(|owner| &self.info(owner).decl.attributes[..]);
+        let of_modules = modules.map(|id| self.module(id).attributes);
+        let mut levels = std::iter::once(&decl.attributes[..]).chain(of_type).chain(of_modules);
+        levels.find_map(|level| attribute_setting(level, attribute)).unwrap_or(false)
+    }
+
+    pub fn share_module(&self, a: RoutineId, b: RoutineId) -> bool {
+        self.signature(a).module == self.signature(b).module
+    }
+
     /// The type of `this` inside the declaration.
     pub fn own_type(&self, id: TypeId) -> Ty {
         let params = self.info(id).params.iter().map(|&param| Ty::plain(Head::Param(param)));
@@ -263,20 +281,22 @@ impl<'p> Declarations<'p> {
                 Decl::Module(inner) => {
                     let id = inner.path.iter().fold(module, |parent, name| self.submodule(parent, &name.text));
                     self.modules[id.0 as usize].refines = inner.refines.as_deref();
+                    self.modules[id.0 as usize].attributes = &inner.attributes;
                     self.declare(&inner.decls, id, None);
                 }
                 Decl::Import(import) => self.modules[module.0 as usize].imports.push(import),
                 Decl::Export(export) => self.modules[module.0 as usize].exports.push(export),
                 Decl::Type(decl) => self.declare_type(decl, module),
-                Decl::Field(field) => {
+                Decl::Field(ast::FieldDecl { variable, attributes }) => {
                     let Some(owner) = owner else { continue };
-                    let (name, written) = (field.name.text.as_str(), field.ty.as_ref());
+                    let (name, written, ghost) = (variable.name.text.as_str(), variable.ty.as_ref(), variable.ghost);
                     self.declare_field(Field {
                         name,
                         owner,
                         ty: Ty::UNKNOWN,
-                        ghost: field.ghost,
+                        ghost,
                         mutable: true,
+                        attributes,
                         written,
                     });
                 }
@@ -300,6 +320,11 @@ impl<'p> Declarations<'p> {
         let constraint = decl.constraint.as_ref().map(|_| self.new_signature(module, None, Vec::new()));
         self.define_type(id, decl, constraint);
         self.declare(&decl.decls, module, Some(id));
+        if self.info(id).has_autocontracts() && !self.info(id).items.contains_key("Repr") {
+            let ty = Ty::new(Head::Set { infinite: false }, [Ty::plain(Head::Object { nullable: true })]);
+            let (attributes, written) = Default::default();
+            self.declare_field(Field { name: "Repr", owner: id, ty, ghost: true, mutable: true, attributes, written });
+        }
     }
 
     pub(super) fn new_type(&mut self, decl: &'p TypeDecl, module: ModuleId) -> TypeId {
@@ -364,7 +389,8 @@ impl<'p> Declarations<'p> {
             return self.name_routine(name, id);
         };
         let (written, ghost) = (decl.results.first().and_then(|result| result.ty.as_ref()), decl.modifiers.ghost);
-        self.declare_field(Field { name, owner, ty: Ty::UNKNOWN, ghost, mutable: false, written });
+        let attributes = &decl.attributes;
+        self.declare_field(Field { name, owner, ty: Ty::UNKNOWN, ghost, mutable: false, attributes, written });
     }
 
     pub(super) fn name_routine(&mut self, name: &'p str, id: RoutineId) {
@@ -406,8 +432,10 @@ impl<'p> Declarations<'p> {
             (self.types[index].parents, self.types[index].base) = (parents, base);
         }
         for index in 0..self.fields.len() {
-            let info = self.info(self.fields[index].owner);
-            self.fields[index].ty = self.declared_type(self.fields[index].written, info.module, &info.params);
+            let (info, written) = (self.info(self.fields[index].owner), self.fields[index].written);
+            if written.is_some() {
+                self.fields[index].ty = self.declared_type(written, info.module, &info.params);
+            }
         }
         for index in 0..self.variants.len() {
             let (decl, info) = (self.variants[index].decl, self.info(self.variants[index].owner));

@@ -121,7 +121,7 @@ impl Checker<'_, '_> {
                 Ty::UNKNOWN
             }
             ExprKind::New { ty, args } => self.allocation(node, ty, args.as_deref()),
-            ExprKind::NewArray { element, sizes, init } => self.array(element.as_ref(), sizes, init),
+            ExprKind::NewArray { element, sizes, init } => self.array(node, element.as_ref(), sizes, init),
             ExprKind::ProofOnly(_) => Ty::UNKNOWN,
             _ => self.scoped(|checker| checker.binder(expr)),
         }
@@ -260,11 +260,12 @@ impl Checker<'_, '_> {
         }
     }
 
-    fn array(&mut self, element: Option<&Type>, sizes: &[Expr], init: &ArrayInit) -> Ty {
+    fn array(&mut self, node: NodeId, element: Option<&Type>, sizes: &[Expr], init: &ArrayInit) -> Ty {
         let element = match element {
             Some(element) => self.written_type(element),
             None => self.variables.fresh(),
         };
+        self.note_written(node, &element);
         sizes.iter().for_each(|size| self.integer(size));
         match init {
             ArrayInit::None => {}

@@ -46,6 +46,13 @@ impl<'p> Declarations<'p> {
         declared.or_else(|| self.variants_named(module, name).next().map(Item::Variant))
     }
 
+    /// The constructor that `Module.name` means in an expression, where it comes before types and functions.
+    pub(super) fn exported_variant(&self, module: ModuleId, name: &str) -> Option<VariantId> {
+        let has_rival = matches!(self.exported(module, name), Some(Item::Routine(_)));
+        self.variants_named(module, name)
+            .find(|&id| !has_rival || self.is_exported(module, &[], name, Item::Variant(id)))
+    }
+
     fn variants_named<'a>(&'a self, module: ModuleId, name: &'a str) -> impl Iterator<Item = VariantId> + 'a {
         self.with_bases(module).find_map(|id| self.module(id).variants.get(name)).into_iter().flatten().copied()
     }

@@ -39,13 +39,13 @@ impl Checker<'_, '_> {
             ExprKind::Select(base, name, arguments) => {
                 let ty = self.reference(base, None);
                 match self.meaning_at(base.id) {
-                    Meaning::Module(module) => match self.world.exported(module, &name.text) {
-                        Some(Item::Type(id)) if arity.is_some() => {
-                            self.static_member(node, &self.world.own_type(id), &name.text, arguments)
+                    Meaning::Module(module) => {
+                        let variant = arity.and_then(|_| self.world.exported_variant(module, &name.text));
+                        match variant.map(Item::Variant).or_else(|| self.world.exported(module, &name.text)) {
+                            Some(item) => self.item(node, item, Vec::new(), arguments),
+                            None => self.fail(node, format!("the module has no `{}`", name.text)),
                         }
-                        Some(item) => self.item(node, item, Vec::new(), arguments),
-                        None => self.fail(node, format!("the module has no `{}`", name.text)),
-                    },
+                    }
                     Meaning::Type(ty) => self.static_member(node, &ty, &name.text, arguments),
                     Meaning::Variant(_) => {
                         self.select(node, ty.args.last().unwrap_or(&Ty::UNKNOWN), &name.text, arguments)
@@ -69,23 +69,33 @@ impl Checker<'_, '_> {
         if let Some(own) = own.filter(|own| self.world.datatype_member(own, name).is_some()) {
             return self.select(node, &own, name, arguments);
         }
-        let item = self.outer_item(name);
-        if let Some(arity) = arity
-            && !matches!(item, Some((Item::Routine(_) | Item::Field(_), _)))
-        {
-            let variants = self.world.visible_variants(self.signature.module, name);
-            let own = variants.iter().find(|&&id| Some(self.world.variant(id).owner) == self.signature.owner);
-            let fitting = variants.iter().find(|&&id| self.world.variant(id).fields.len() == arity);
-            if let Some(&id) = own.or(fitting).or(variants.first()) {
-                return self.item(node, Item::Variant(id), Vec::new(), &[]);
-            }
+        if let Some(id) = arity.and_then(|arity| self.variant_named(name, arity)) {
+            return self.item(node, Item::Variant(id), Vec::new(), &[]);
         }
-        match item {
+        match self.outer_item(name) {
             Some((item, instance)) => self.item(node, item, instance, arguments),
             // `reveal_F()` is a lemma that Dafny declares for an opaque `F`.
             None if name.starts_with("reveal_") => Ty::UNKNOWN,
             None => self.fail(node, format!("`{name}` is not declared")),
         }
+    }
+
+    /// The datatype constructor that a bare name means. Only a member of the enclosing class comes before it, and for
+    /// members outside any type that class is their module.
+    pub(super) fn variant_named(&self, name: &str, arity: usize) -> Option<VariantId> {
+        let (world, signature) = (self.world, self.signature);
+        let sibling = match signature.owner {
+            Some(owner) => world.item_in(&world.own_type(owner), name).map(|(item, _)| item),
+            None if signature.decl.kind == MemberKind::Constraint => None,
+            None => world.exported(signature.module, name),
+        };
+        if matches!(sibling, Some(Item::Routine(_) | Item::Field(_))) {
+            return None;
+        }
+        let variants = world.visible_variants(signature.module, name);
+        let own = variants.iter().find(|&&id| Some(world.variant(id).owner) == signature.owner);
+        let fitting = variants.iter().find(|&&id| world.variant(id).fields.len() == arity);
+        own.or(fitting).or(variants.first()).copied()
     }
 
     /// `Type.name`
@@ -211,6 +221,7 @@ impl Checker<'_, '_> {
         {
             (ty, constructor) = (self.written_type(&Type::Named(class.to_vec(), arguments.clone())), &last.text);
         }
+        self.note_written(node, &ty);
         let ty = self.variables.shape(&ty);
         match (self.world.find_in_type(&ty, constructor), args) {
             (Some((item @ Item::Routine(id), instance)), Some(args)) => {

@@ -205,7 +205,7 @@ impl Checker<'_, '_> {
         let shape = self.variables.shape(ty);
         self.stuck |= self.variables.is_open(&shape) && !matches!(pattern, Pattern::Tuple(_));
         match pattern {
-            Pattern::Name(variable) => match self.pattern_constant(variable, &shape) {
+            Pattern::Name(variable) => match self.pattern_constant(variable, &shape, mutable) {
                 Some(meaning) => self.set_meaning(variable.id, meaning),
                 None => self.pattern_variable(variable, ty, mutable),
             },
@@ -230,14 +230,24 @@ impl Checker<'_, '_> {
         }
     }
 
-    /// The constructor or constant that a bare name in a pattern stands for.
-    fn pattern_constant(&self, variable: &Variable, matched: &Ty) -> Option<Meaning> {
+    /// The constructor or constant that a bare name in a pattern stands for. A `var` pattern `declares` new variables
+    /// whatever constants there are, and a `case` sees only static ones.
+    fn pattern_constant(&self, variable: &Variable, matched: &Ty, declares: bool) -> Option<Meaning> {
         let (name, world) = (&variable.name.text, self.world);
         if let Some(id) = world.variant_of(matched, name).filter(|&id| world.variant(id).fields.is_empty()) {
-            return Some(Meaning::Variant(id));
+            return variable.ty.is_none().then_some(Meaning::Variant(id));
+        }
+        let own = self.signature.owner.map(|owner| world.own_type(owner));
+        let is_hidden = self.scope.find(name).is_some()
+            || own.is_some_and(|own| world.datatype_member(&own, name).is_some())
+            || self.variant_named(name, 0).is_some();
+        if declares || variable.ty.is_some() || is_hidden {
+            return None;
         }
         let (Item::Routine(id), _) = self.outer_item(name)? else { return None };
-        (world.signature(id).decl.kind == MemberKind::Const && variable.ty.is_none()).then_some(Meaning::Routine(id))
+        let constant = world.signature(id);
+        let is_static = constant.decl.kind == MemberKind::Const && !constant.has_receiver();
+        is_static.then_some(Meaning::Routine(id))
     }
 
     pub(super) fn domain(&mut self, domain: &Domain) {

@@ -169,7 +169,10 @@ fn is_nondeterministic(code: &Code, routine: RoutineId) -> bool {
             let chooses = |op: &Op| {
                 matches!(
                     op,
-                    Op::Any(_) | Op::Binding(_) | Op::New(..) | Op::NewArray { function: None, elements: None, .. }
+                    Op::Any(_)
+                        | Op::Binding { fixed: false, .. }
+                        | Op::New(..)
+                        | Op::NewArray { function: None, elements: None, .. }
                 )
             };
             let decides = |action: &Action| match action {

@@ -147,14 +147,19 @@ fn replace(old: &Value, path: &[usize], new: Value) -> Value {
 
 /// Whether every value has its declared type. Only such an input can accuse.
 pub fn is_well_typed(code: &Code, routine: RoutineId, input: &Input) -> bool {
-    let world = &code.world;
+    let (world, options) = (&code.world, code.options());
     let mut machine = Machine::new(code, routine, input, Settings::default());
     let all = all_spots(world, routine, input, usize::MAX);
     // An object that is seen at two types would have its contents checked for only one of them.
     let is_shared_wrongly = |a: &Spot| {
+        let ty = world.carrier(&a.ty);
+        let differs = |b: &Spot| {
+            let other = world.carrier(&b.ty);
+            !other.args.is_empty() && (other.args != ty.args || world.has_lookalikes(&ty))
+        };
         matches!(a.value, Value::Ref(_))
-            && !a.ty.args.is_empty()
-            && all.iter().any(|b| b.value == a.value && !b.ty.args.is_empty() && b.ty.args != a.ty.args)
+            && !ty.args.is_empty()
+            && all.iter().any(|b| b.value == a.value && !std::ptr::eq(a, b) && differs(b))
     };
     all.iter().all(|spot| {
         let carrier = world.carrier(&spot.ty);
@@ -167,7 +172,7 @@ pub fn is_well_typed(code: &Code, routine: RoutineId, input: &Input) -> bool {
                     || declared.is_some_and(|info| matches!(info.decl.kind, TypeDeclKind::Abstract));
                 is_open && (0..UNIVERSE).contains(number)
             }
-            (Value::Char(code), Head::Char) => *code <= 0xFFFF && char::from_u32(*code).is_some(),
+            (Value::Char(code), Head::Char) => *code <= 0xFFFF && options.is_char((*code).into()),
             (Value::Data(data), Head::Tuple) => data.variant.is_none() && data.fields.len() == carrier.args.len(),
             (Value::Data(data), _) => data.variant.zip(declared).is_some_and(|(variant, info)| {
                 info.variants.contains(&variant) && world.variant(variant).fields.len() == data.fields.len()

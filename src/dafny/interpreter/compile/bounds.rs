@@ -30,15 +30,20 @@ const ANYTHING: Formula = Formula::All(Vec::new());
 impl Compiler<'_, '_> {
     /// `decisive` is a quantifier's body with the value that would decide it.
     pub(super) fn domain(&mut self, domain: &Domain, decisive: Option<(ExprId, bool)>) -> Box<Search> {
-        let mut conditions = Vec::new();
+        // In `x <- s | P(x), y <- f(x)` the range guards the collection after it, so the written order is kept.
+        let mut written = Vec::new();
         for variable in &domain.vars {
             if let Some(collection) = &variable.value {
-                let (slot, collection) = (self.slot(variable.id), self.expr(collection));
+                let outer = std::mem::take(&mut self.read);
+                let (slot, members) = (self.slot(variable.id), self.expr(collection));
                 let element = self.emit(variable.id, Op::Local(slot));
-                conditions.push(self.emit(variable.id, Op::Binary(BinaryOp::In, element, collection)));
+                written.push((collection.span, self.emit(variable.id, Op::Binary(BinaryOp::In, element, members))));
+                self.read |= outer;
             }
         }
-        conditions.extend(domain.ranges.iter().map(|range| self.expr(range)));
+        written.extend(domain.ranges.iter().map(|range| (range.span, self.expr(range))));
+        written.sort_unstable();
+        let conditions = written.into_iter().map(|(_, condition)| condition).collect();
         Box::new(self.search(&domain.vars, conditions, decisive))
     }
 
@@ -69,7 +74,8 @@ impl Compiler<'_, '_> {
             let next = bounds.iter().position(|bound| limits(bound) == (true, true)).unwrap_or(0);
             let (node, slot) = pending.remove(next);
             let (ty, is_certain) = self.bound_type(node, slot);
-            search.vars.push(Unknown { slot, ty, is_certain, bound: bounds.swap_remove(next) });
+            let guards = search.conditions.iter().take_while(|&&condition| !self.reads_any(condition, &open)).count();
+            search.vars.push(Unknown { slot, ty, is_certain, guards, bound: bounds.swap_remove(next) });
         }
         search
     }

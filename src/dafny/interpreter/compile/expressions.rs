@@ -91,7 +91,13 @@ impl Compiler<'_, '_> {
                 Op::MapDisplay(entries.iter().map(|(key, value)| (self.expr(key), self.expr(value))).collect())
             }
             ExprKind::SeqFrom(length, function) => Op::SeqFrom(self.expr(length), self.expr(function)),
-            ExprKind::If(guard, then, otherwise) => Op::If(self.expr(guard), self.expr(then), self.expr(otherwise)),
+            ExprKind::If(guard, then, otherwise) => {
+                let guard = self.expr(guard);
+                if let (Op::Binding { fixed, .. }, _) = &mut self.exprs[guard.0 as usize] {
+                    *fixed = true;
+                }
+                Op::If(guard, self.expr(then), self.expr(otherwise))
+            }
             ExprKind::Match(scrutinee, cases) => Op::Match(
                 self.expr(scrutinee),
                 cases.iter().map(|case| (self.pattern(&case.pattern), self.expr(&case.body))).collect(),
@@ -102,7 +108,7 @@ impl Compiler<'_, '_> {
             }
             ExprKind::Binding(vars, condition) => {
                 let condition = self.expr(condition);
-                Op::Binding(Box::new(self.search(vars, vec![condition], None)))
+                Op::Binding { search: Box::new(self.search(vars, vec![condition], None)), fixed: false }
             }
             ExprKind::SetOf { domain, term, .. } => self.comprehension(domain, term.as_deref(), None),
             ExprKind::MapOf { domain, key, value, .. } => self.comprehension(domain, key.as_deref(), Some(value)),
@@ -126,9 +132,10 @@ impl Compiler<'_, '_> {
                     (&Meaning::Routine(id), Some(args)) => Some(self.call(node, id, None, args, None)),
                     _ => None,
                 };
-                Op::New(Box::new(ty.clone()), constructor)
+                let class = if self.is_typed(node) { ty.clone() } else { ty.map_args(|arg| self.narrowest(arg)) };
+                Op::New(Box::new(class), constructor)
             }
-            ExprKind::NewArray { element, sizes, init } => {
+            ExprKind::NewArray { sizes, init, .. } => {
                 let (mut function, mut elements) = (None, None);
                 match init {
                     ArrayInit::None => {}
@@ -137,7 +144,7 @@ impl Compiler<'_, '_> {
                         elements = Some(all.iter().map(|e| self.coerced(e, ty.arg(0))).collect())
                     }
                 }
-                let element = Box::new(if element.is_some() { ty.arg(0).clone() } else { super::narrowest(ty.arg(0)) });
+                let element = Box::new(if self.is_typed(node) { ty.arg(0).clone() } else { self.narrowest(ty.arg(0)) });
                 Op::NewArray { element, sizes: self.all(sizes), function, elements }
             }
             ExprKind::FieldFrame(..) | ExprKind::ProofOnly(_) => Op::Unknown("a form that only the verifier reads"),
@@ -298,7 +305,7 @@ impl Compiler<'_, '_> {
     }
 
     /// Notes a callee and its overrides, and tells whether it belongs to a trait.
-    fn calls(&mut self, routine: RoutineId) -> bool {
+    pub(super) fn calls(&mut self, routine: RoutineId) -> bool {
         let (world, signature) = (self.world, self.world.signature(routine));
         let in_trait = signature.owner.filter(|&owner| matches!(world.info(owner).decl.kind, TypeDeclKind::Trait));
         let classes = in_trait.iter().flat_map(|&owner| world.implementations(owner));
@@ -306,6 +313,9 @@ impl Compiler<'_, '_> {
         for callee in std::iter::once(routine).chain(overrides) {
             if !self.routine.callees.contains(&callee) {
                 self.routine.callees.push(callee);
+            }
+            if world.share_module(routine, callee) && !self.routine.checked_callees.contains(&callee) {
+                self.routine.checked_callees.push(callee);
             }
         }
         in_trait.is_some() && signature.has_receiver()
@@ -320,10 +330,7 @@ impl Compiler<'_, '_> {
             Pattern::Literal(literal) => code::Pattern::Equal(self.expr(literal)),
             Pattern::Name(variable) => match *self.meaning(variable.id) {
                 Meaning::Variant(variant) => code::Pattern::Data(Some(variant), Box::default()),
-                Meaning::Routine(constant) => {
-                    let this = self.world.signature(constant).has_receiver().then(|| self.receiver(variable.id, None));
-                    code::Pattern::Equal(self.plain_call(variable.id, constant, this))
-                }
+                Meaning::Routine(constant) => code::Pattern::Equal(self.plain_call(variable.id, constant, None)),
                 _ => code::Pattern::Bind(self.slot(variable.id)),
             },
         }

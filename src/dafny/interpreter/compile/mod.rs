@@ -3,15 +3,16 @@
 mod bounds;
 mod expressions;
 mod ghost;
+mod implicit;
+mod recursion;
 mod statements;
 mod updates;
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
-
 use super::code::*;
 use crate::dafny::syntax::ast::{Clause, ClauseKind, Expr, ExprKind, MemberKind, Name, clause_exprs, has_attribute};
+use crate::dafny::syntax::walk::Syntax;
 use crate::dafny::types::{Checked, Head, Meaning, RoutineId, Signature, Ty, TypeId, World};
 use crate::dafny::{NodeId, Place};
 
@@ -79,33 +80,6 @@ impl<'p> Code<'p> {
         }
     }
 
-    /// Members compiled before the `first` call none of the later ones, so nothing changes for them.
-    fn find_recursion(&mut self, first: usize) {
-        let has_codatatypes = self.world.has_codatatypes;
-        let reach = |&id: &RoutineId| (id, self.reachable(id));
-        let reached: FxHashMap<RoutineId, Vec<RoutineId>> = self.compiled[first..].iter().map(reach).collect();
-        for &id in &self.compiled[first..] {
-            let Some(routine) = &mut self.routines[id.0 as usize] else { continue };
-            let calls_back = |callee: &RoutineId| reached.get(callee).is_some_and(|reached| reached.contains(&id));
-            routine.recursive_with = routine.callees.iter().copied().filter(calls_back).collect();
-            let decl = self.world.signature(id).decl;
-            let reads_implicitly =
-                self.world.signature(id).owner.is_some_and(|owner| self.world.info(owner).has_autocontracts());
-            // A function may build an infinite value by calling itself, anywhere inside its result.
-            if decl.kind == MemberKind::Function && has_codatatypes {
-                (routine.may_diverge, routine.measure) = (true, Vec::new());
-            }
-            let reads_heap =
-                reads_implicitly
-                    || decl.modifiers.twostate
-                    || self.world.refined_by(id).chain([id]).any(|id| {
-                        clause_exprs(&self.world.signature(id).decl.clauses, ClauseKind::Reads).next().is_some()
-                    });
-            routine.is_memoized =
-                decl.kind == MemberKind::Function && !reads_heap && !routine.recursive_with.is_empty();
-        }
-    }
-
     /// Adds operations to a member that has been checked.
     pub(super) fn compile_in<T>(
         &mut self,
@@ -132,6 +106,7 @@ impl Routine {
         Routine {
             obstacle: self.obstacle.map(|_| (NodeId::MEMBER, "the contract that it inherits cannot be run")),
             callees: self.callees.clone(),
+            checked_callees: self.checked_callees.clone(),
             requires: self.requires.clone(),
             ensures: self.ensures.clone(),
             frame_size: self.frame_size,
@@ -222,7 +197,7 @@ impl<'a> Compiler<'a, '_> {
         self.routine.is_trusted = decl.is_assumed()
             || has_attribute(&decl.attributes, "extern")
             || (decl.kind == MemberKind::Lemma && self.world.program.rests_on_assumption(self.signature.member.id));
-        self.routine.defaults = decl.params.iter().map(|param| param.value.as_ref().map(|e| self.expr(e))).collect();
+        self.routine.defaults = self.defaults();
         let [requires, ensures] =
             [ClauseKind::Requires, ClauseKind::Ensures].map(|kind| self.conditions(&decl.clauses, kind));
         let modifies = self.frames(clause_exprs(&decl.clauses, ClauseKind::Modifies));
@@ -232,9 +207,15 @@ impl<'a> Compiler<'a, '_> {
         if clause_exprs(&decl.clauses, ClauseKind::Decreases).next().is_some() {
             (self.routine.measure, self.routine.may_diverge) = self.measure(&decl.clauses);
         }
-        self.add_autocontracts();
-        self.routine.value = decl.expr().map(|body| self.coerced(body, results.first().unwrap_or(&Ty::BOOL)));
-        self.routine.body = decl.block().or(decl.by_method.as_ref()).map(|body| self.block(body));
+        self.add_autocontracts(id);
+        let value = decl.expr().map(|body| self.coerced(body, results.first().unwrap_or(&Ty::BOOL)));
+        self.routine.value = value.map(|body| self.with_ownership(id, body));
+        self.routine.body = decl.block().map(|body| self.block(body));
+        if let Some(body) = &decl.by_method {
+            let of_function = self.routine.checked_callees.len();
+            self.routine.body = Some(self.block(body));
+            self.routine.checked_callees.truncate(of_function);
+        }
         self.routine.solutions = match (decl.kind, self.routine.value) {
             (MemberKind::Constraint, Some(condition)) => Some(self.search(&decl.params, vec![condition], None)),
             (MemberKind::Method | MemberKind::Lemma, _) if decl.body.is_none() => {
@@ -254,6 +235,8 @@ impl<'a> Compiler<'a, '_> {
             "it is an iterator"
         } else if decl.modifiers.extreme {
             "it is a `least` or `greatest` declaration"
+        } else if self.has_automatic_preconditions(id) {
+            "its preconditions are left to `{:autoReq}`"
         } else if decl.expr().is_some() && results.iter().any(|ty| world.is_coinductive(ty)) {
             "it builds a codatatype, which may be infinite"
         } else {
@@ -262,26 +245,24 @@ impl<'a> Compiler<'a, '_> {
         Some((NodeId::MEMBER, reason))
     }
 
-    /// `{:autocontracts}` makes `Valid()` a precondition, and a postcondition of what may change the object.
-    fn add_autocontracts(&mut self) {
-        let Signature { decl, owner, .. } = self.signature;
-        let Some(owner) = owner.filter(|&owner| self.world.info(owner).has_autocontracts()) else { return };
-        let opted_out = decl.attributes.iter().any(|a| a.name == "autocontracts" && a.arguments == ["false"]);
-        if opted_out || !self.signature.has_receiver() || decl.kind == MemberKind::Const {
-            return;
+    /// A default may name any other parameter, even a later one.
+    fn defaults(&mut self) -> Vec<(usize, ExprId)> {
+        let params = self.signature.decl.params.iter().enumerate();
+        let mut pending: Vec<_> =
+            params.filter_map(|(at, param)| Some((at, param.id, param.value.as_deref()?))).collect();
+        let mut ordered = Vec::new();
+        while !pending.is_empty() {
+            let is_ready = |&(_, _, default): &(usize, NodeId, &Expr)| {
+                let mut waits = false;
+                Syntax::Expr(default).for_each(&mut |node| {
+                    waits |= pending.iter().any(|&(_, param, _)| *self.meaning(node.id()) == Meaning::Local(param));
+                });
+                !waits
+            };
+            let (position, _, default) = pending.remove(pending.iter().position(is_ready).unwrap_or(0));
+            ordered.push((position, self.expr(default)));
         }
-        self.routine.modifies = None;
-        self.routine.has_autocontracts = matches!(decl.kind, MemberKind::Constructor | MemberKind::Method);
-        let valid = self.world.routine_in(&self.world.own_type(owner), "Valid").filter(|_| decl.name.text != "Valid");
-        let Some(valid) = valid else { return };
-        let this = self.emit(NodeId::MEMBER, Op::Local(0));
-        let holds = self.plain_call(NodeId::MEMBER, valid, Some(this));
-        if decl.kind != MemberKind::Constructor {
-            self.routine.requires.insert(0, holds);
-        }
-        if self.routine.has_autocontracts {
-            self.routine.ensures.insert(0, holds);
-        }
+        ordered
     }
 
     fn conditions(&mut self, clauses: &[Clause], kind: ClauseKind) -> Vec<ExprId> {
@@ -306,6 +287,36 @@ impl<'a> Compiler<'a, '_> {
 
     fn ty(&self, node: NodeId) -> &'a Ty {
         self.checked.ty(node)
+    }
+
+    /// The type to make up values from for a variable or an allocation.
+    fn made_up_type(&self, node: NodeId) -> Ty {
+        if self.is_typed(node) { self.ty(node).clone() } else { self.narrowest(self.ty(node)) }
+    }
+
+    /// Where a type is inferred, Dafny may take `nat` for `int`, or any subset type that the member meets for its
+    /// base. The values of a type with two such rivals cannot be made up.
+    fn narrowest(&self, ty: &Ty) -> Ty {
+        match self.rivals(ty)[..] {
+            [] if ty.head == Head::Int => Ty::plain(Head::Nat),
+            [] => ty.map_args(|arg| self.narrowest(arg)),
+            [only] if only.args.is_empty() => only.clone(),
+            _ => Ty::UNKNOWN,
+        }
+    }
+
+    /// The other subset types in the member that have the same base.
+    fn rivals(&self, ty: &Ty) -> Vec<&'a Ty> {
+        let (world, base) = (self.world, self.world.erase(ty));
+        let (mut pending, mut rivals): (Vec<&Ty>, Vec<&Ty>) = (self.checked.types().collect(), Vec::new());
+        while let Some(met) = pending.pop().filter(|_| world.has_constraints) {
+            pending.extend(&met.args);
+            let is_subset = world.widen(met).head != met.head && world.is_constrained(met);
+            if is_subset && met != ty && !rivals.contains(&met) && world.erase(met) == base {
+                rivals.push(met);
+            }
+        }
+        rivals
     }
 
     fn meaning(&self, node: NodeId) -> &'a Meaning {
@@ -355,9 +366,4 @@ impl<'a> Compiler<'a, '_> {
         self.stmts.push((action, self.place(node)));
         StmtId(self.stmts.len() as u32 - 1)
     }
-}
-
-/// The type to make up values from where Dafny infers one: it may take `nat` for what is `int` here.
-fn narrowest(ty: &Ty) -> Ty {
-    if ty.head == Head::Int { Ty::plain(Head::Nat) } else { ty.map_args(narrowest) }
 }

@@ -47,7 +47,7 @@ impl Compiler<'_, '_> {
         let (node, labels) = (stmt.id, std::mem::take(&mut self.labels));
         match &stmt.kind {
             StmtKind::Var { vars, init: None } => {
-                Action::Declare(vars.iter().map(|var| (self.slot(var.id), self.ty(var.id).clone())).collect())
+                Action::Declare(vars.iter().map(|var| (self.slot(var.id), self.made_up_type(var.id))).collect())
             }
             StmtKind::Var { vars, init: Some(update) } => self.define(node, vars, update),
             StmtKind::VarPattern { pattern, update, .. } => self.destructure(node, pattern, update),
@@ -109,9 +109,7 @@ impl Compiler<'_, '_> {
             StmtKind::Print(values) => {
                 Action::Print(values.iter().map(|e| (self.expr(e), self.ty(e.id).clone())).collect())
             }
-            StmtKind::Calc { lines, steps } => Action::Block(
-                lines.windows(2).zip(steps).map(|(pair, step)| self.calc_step(&pair[0], step, &pair[1])).collect(),
-            ),
+            StmtKind::Calc { lines, steps } => self.calc(lines, steps),
             StmtKind::Modify { body: Some(body), .. } => Action::Block([self.block(body)].into()),
             StmtKind::Modify { frame, body: None } => Action::Modify(self.frames(frame.iter()).into()),
             StmtKind::Opaque { clauses, body } => {
@@ -148,22 +146,42 @@ impl Compiler<'_, '_> {
         Action::Loop(Box::new(Loop { head, labels, invariants, measure, modifies, may_diverge: is_any }))
     }
 
+    /// After an implication a line need only be defined where the premise holds, so each step of such a calculation
+    /// assumes that the line it starts from is defined. Only the line where all of it starts is checked outright.
+    fn calc(&mut self, lines: &[Expr], steps: &[CalcStep]) -> Action {
+        let steps = &steps[..lines.len().saturating_sub(1)];
+        let has = |op| steps.iter().any(|step| step.op == Some(op));
+        let is_conditional = has(BinaryOp::Implies) || has(BinaryOp::Explies);
+        let start = if has(BinaryOp::Explies) { lines.last() } else { lines.first() };
+        let compile = |(pair, step): (&[Expr], &CalcStep)| {
+            let (from, to) =
+                if step.op == Some(BinaryOp::Explies) { (&pair[1], &pair[0]) } else { (&pair[0], &pair[1]) };
+            let is_assumed = is_conditional && start.is_some_and(|start| start.id != from.id);
+            self.calc_step(pair[1].id, step, (from, to), is_assumed)
+        };
+        Action::Block(lines.windows(2).zip(steps).map(compile).collect())
+    }
+
     /// The hints and the check of a step. Those of an implication hold only where its premise does.
-    fn calc_step(&mut self, before: &Expr, step: &CalcStep, after: &Expr) -> StmtId {
-        let hints = self.proof(after.id, &step.hints);
+    fn calc_step(&mut self, node: NodeId, step: &CalcStep, (from, to): (&Expr, &Expr), is_assumed: bool) -> StmtId {
+        let hints = self.proof(node, &step.hints);
         let Some(op) = step.op else { return hints };
+        let (from, to) = (self.expr(from), self.expr(to));
         let (premise, condition) = match op {
-            BinaryOp::Implies => (self.expr(before), self.expr(after)),
-            BinaryOp::Explies => (self.expr(after), self.expr(before)),
+            BinaryOp::Implies | BinaryOp::Explies => (from, to),
             _ => {
-                let op = if op == BinaryOp::Iff { BinaryOp::Eq } else { op };
-                let holds = Op::Binary(op, self.expr(before), self.expr(after));
-                (self.emit(NodeId::MEMBER, Op::Const(Value::Bool(true))), self.emit(after.id, holds))
+                let holds = Op::Binary(if op == BinaryOp::Iff { BinaryOp::Eq } else { op }, from, to);
+                (self.emit(NodeId::MEMBER, Op::Const(Value::Bool(true))), self.emit(node, holds))
             }
         };
-        let parts = [hints, self.hint(after.id, condition)];
-        let checked = self.emit_stmt(after.id, Action::Block(parts.into()));
-        self.emit_stmt(after.id, Action::If(premise, checked, None))
+        let parts = [hints, self.hint(node, condition)];
+        let checked = self.emit_stmt(node, Action::Block(parts.into()));
+        let checked = self.emit_stmt(node, Action::If(premise, checked, None));
+        if !is_assumed {
+            return checked;
+        }
+        let is_defined = self.emit(NodeId::MEMBER, Op::IsDefined(from));
+        self.emit_stmt(node, Action::If(is_defined, checked, None))
     }
 
     fn forall(&mut self, stmt: &Stmt, domain: &Domain, clauses: &[Clause], body: Option<&Block>) -> Action {

@@ -13,7 +13,8 @@ struct Attempt {
     start: StmtId,
     failed: ExprId,
     propagated: Option<ExprId>,
-    extracted: Vec<ExprId>,
+    /// The target that takes the value inside the status, if the status has one.
+    extracted: Option<Action>,
 }
 
 impl Compiler<'_, '_> {
@@ -29,8 +30,7 @@ impl Compiler<'_, '_> {
     }
 
     pub(super) fn is_typed(&self, node: NodeId) -> bool {
-        let &Meaning::Local(declared) = self.meaning(node) else { return false };
-        self.checked.is_typed(declared)
+        self.checked.is_typed(if let &Meaning::Local(declared) = self.meaning(node) { declared } else { node })
     }
 
     fn temporary_target(&mut self, node: NodeId) -> (Slot, Target) {
@@ -80,8 +80,15 @@ impl Compiler<'_, '_> {
                     return Action::Unknown(UNSUPPORTED);
                 }
                 let condition = self.expr(condition);
-                let search =
-                    self.search_for(targets.iter().map(|target| target.place.node).collect(), vec![condition], None);
+                let nodes: Vec<NodeId> = targets.iter().map(|target| target.place.node).collect();
+                let mut search = self.search_for(nodes.clone(), vec![condition], None);
+                for node in nodes {
+                    if !self.is_typed(node) && !self.rivals(self.ty(node)).is_empty() {
+                        let (slot, ty) = (self.slot(node), self.made_up_type(node));
+                        let chosen = search.vars.iter_mut().filter(|var| var.slot == slot);
+                        chosen.for_each(|var| (var.ty, var.is_certain) = (ty.clone(), false));
+                    }
+                }
                 Action::Choose { search: Box::new(search), assumed: *assumed, fixed: false }
             }
             Update::OrReturn { on_failure, values } => {
@@ -112,12 +119,17 @@ impl Compiler<'_, '_> {
     /// A `*` takes a value of its target's type.
     fn value_for(&mut self, value: &Expr, target: &Target) -> ExprId {
         let id = self.expr(value);
-        if let (Op::Any(ty), _) = &mut self.exprs[id.0 as usize] {
-            **ty = self.checked.ty(target.place.node).clone();
-            let is_inferred = matches!(self.checked.meaning(target.place.node), &Meaning::Local(node) if !self.checked.is_typed(node));
-            if is_inferred {
-                **ty = super::narrowest(ty);
-            }
+        if let Op::Any(_) = self.exprs[id.0 as usize].0 {
+            // The elements of an array may have an inferred type, and so may the fields of a generic class.
+            let node = target.place.node;
+            let is_declared =
+                matches!(*self.meaning(node), Meaning::Field(id) if self.world.field(id).ty == *self.ty(node));
+            let ty = match target.kind {
+                _ if is_declared => self.ty(node).clone(),
+                TargetKind::Element(..) if self.rivals(self.ty(node)).is_empty() => self.ty(node).clone(),
+                _ => self.made_up_type(node),
+            };
+            self.exprs[id.0 as usize].0 = Op::Any(Box::new(ty));
         }
         id
     }
@@ -129,27 +141,46 @@ impl Compiler<'_, '_> {
         (!matches!(decl.kind, MemberKind::Function | MemberKind::Const)).then_some(decl.results.len())
     }
 
-    fn attempt(&mut self, node: NodeId, values: &[Expr]) -> Option<Attempt> {
+    /// As in Dafny, the other targets get their values before the status is looked at, and the place of the first is
+    /// found before the right side runs.
+    fn attempt(&mut self, node: NodeId, mut targets: Vec<Target>, values: &[Expr]) -> Option<Attempt> {
         let count = match &values.first()?.kind {
             ExprKind::Call { callee, .. } => self.method_results(callee),
             _ => None,
         };
-        let (slots, targets): (Vec<Slot>, _) =
-            (0..count.unwrap_or(values.len())).map(|_| self.temporary_target(node)).unzip();
-        let start = self.transfer(targets, values);
-        let start = self.emit_stmt(node, start);
-        let held: Vec<ExprId> = slots.into_iter().map(|slot| self.emit(node, Op::Local(slot))).collect();
-        let (&status, rest) = held.split_first()?;
-        let ty = self.world.widen(self.ty(values[0].id));
-        let mut ask =
-            |name| self.world.routine_in(&ty, name).map(|routine| self.plain_call(node, routine, Some(status)));
-        let (failed, propagated) = (ask("IsFailure")?, ask("PropagateFailure"));
-        Some(Attempt {
-            start,
-            failed,
-            propagated,
-            extracted: ask("Extract").into_iter().chain(rest.iter().copied()).collect(),
-        })
+        let (slot, status) = self.temporary_target(node);
+        let (held, ty) = (self.emit(node, Op::Local(slot)), self.world.widen(self.ty(values[0].id)));
+        let mut ask = |name| self.world.routine_in(&ty, name).map(|routine| self.plain_call(node, routine, Some(held)));
+        let (failed, propagated, inside) = (ask("IsFailure")?, ask("PropagateFailure"), ask("Extract"));
+        if targets.len() + usize::from(inside.is_none()) != count.unwrap_or(values.len()) {
+            return None;
+        }
+        let mut steps = Vec::new();
+        let extracted = inside.map(|value| {
+            let target = self.pinned(node, targets.remove(0), &mut steps);
+            Action::Assign([target].into(), [value].into())
+        });
+        targets.insert(0, status);
+        let store = self.transfer(targets, values);
+        steps.push(self.emit_stmt(node, store));
+        Some(Attempt { start: self.emit_stmt(node, Action::Block(steps.into())), failed, propagated, extracted })
+    }
+
+    /// The same target, with its object and indices kept in temporaries that `steps` fill.
+    fn pinned(&mut self, node: NodeId, target: Target, steps: &mut Vec<StmtId>) -> Target {
+        let mut pin = |part: ExprId| {
+            let (slot, temporary) = self.temporary_target(node);
+            steps.push(self.emit_stmt(node, Action::Assign([temporary].into(), [part].into())));
+            self.emit(self.exprs[part.0 as usize].1.node, Op::Local(slot))
+        };
+        let kind = match target.kind {
+            TargetKind::Field(object, field) => TargetKind::Field(pin(object), field),
+            TargetKind::Element(array, indices) => {
+                TargetKind::Element(pin(array), indices.into_iter().map(pin).collect())
+            }
+            local => local,
+        };
+        Target { kind, ..target }
     }
 
     fn or_return(
@@ -159,7 +190,7 @@ impl Compiler<'_, '_> {
         on_failure: OnFailure,
         values: &[Expr],
     ) -> Option<Action> {
-        let Attempt { start, failed, propagated, extracted } = self.attempt(node, values)?;
+        let Attempt { start, failed, propagated, extracted } = self.attempt(node, targets, values)?;
         let succeeded = self.emit(node, Op::Unary(UnaryOp::Not, failed));
         let guard = match on_failure {
             OnFailure::Assume => Action::Assume(succeeded),
@@ -170,8 +201,8 @@ impl Compiler<'_, '_> {
                 Action::If(failed, self.emit_stmt(node, Action::Return(Some(store))), None)
             }
         };
-        let store = (targets.len() == extracted.len()).then(|| Action::Assign(targets.into(), extracted.into()))?;
-        Some(Action::Block([start, self.emit_stmt(node, guard), self.emit_stmt(node, store)].into()))
+        let rest = std::iter::once(guard).chain(extracted).map(|action| self.emit_stmt(node, action));
+        Some(Action::Block(std::iter::once(start).chain(rest).collect()))
     }
 
     pub(super) fn let_expr(&mut self, node: NodeId, patterns: &[Pattern], update: &Update, body: &Expr) -> Op {
@@ -188,12 +219,10 @@ impl Compiler<'_, '_> {
         }
         let mut attempt = None;
         let mut store = match update {
-            Update::OrReturn { values, .. } => match self.attempt(node, values) {
-                Some(Attempt { start, failed, propagated: Some(propagated), extracted })
-                    if extracted.len() == targets.len() =>
-                {
+            Update::OrReturn { values, .. } => match self.attempt(node, targets, values) {
+                Some(Attempt { start, failed, propagated: Some(propagated), extracted }) => {
                     attempt = Some((start, failed, propagated));
-                    Action::Assign(targets.into(), extracted.into())
+                    extracted.unwrap_or(Action::Block(Box::default()))
                 }
                 _ => return Op::Unknown(UNSUPPORTED),
             },

@@ -7,7 +7,7 @@ use crate::dafny::syntax::ast::MemberKind;
 use crate::dafny::types::{RoutineId, World};
 use crate::dafny::{Member, Program};
 
-const TABLES: [&str; 5] = ["operations", "contracts", "state", "quantifiers", "refinement"];
+const TABLES: [&str; 6] = ["operations", "contracts", "state", "quantifiers", "refinement", "implicit"];
 
 /// From the most telling to the least. A member's outcome is the first that any of its runs has.
 const OUTCOMES: [&str; 9] =

@@ -93,9 +93,10 @@ impl Parser<'_> {
             }
             b"var" => {
                 self.bump();
-                self.attributes()?;
-                let fields = self.separated(",", |parser| parser.variable(prefix.modifiers.ghost))?;
-                decls.extend(fields.into_iter().map(Decl::Field));
+                let attributes = [prefix.attributes, self.attributes()?].concat();
+                let fields = self.separated(",", |parser| parser.field(prefix.modifiers.ghost))?;
+                let field = |variable| Decl::Field(FieldDecl { variable, attributes: attributes.clone() });
+                decls.extend(fields.into_iter().map(field));
             }
             b"method" => decls.push(self.member(prefix, MemberKind::Method)),
             b"constructor" => decls.push(self.member(prefix, MemberKind::Constructor)),
@@ -144,7 +145,7 @@ impl Parser<'_> {
         }
         let decls = self.braced_decls();
         self.dialect = outer;
-        Ok(Module { path, refines, decls, span: self.since(self.tokens[prefix.first_token].span.start) })
+        Ok(Module { path, attributes, refines, decls, span: self.since(self.tokens[prefix.first_token].span.start) })
     }
 
     fn braced_decls(&mut self) -> Vec<Decl> {

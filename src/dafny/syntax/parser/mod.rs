@@ -231,7 +231,10 @@ impl<'a> Parser<'a> {
     fn at_attributes(&mut self) -> Parsed<Vec<Attribute>> {
         let mut attributes = Vec::new();
         while self.eat("@") {
-            let name = self.take_name().text.to_lowercase();
+            let name = match self.take_name().text.as_str() {
+                "AutoRequires" => "autoReq".to_owned(),
+                name => name.to_lowercase(),
+            };
             let mut arguments = Vec::new();
             if self.at("(") {
                 arguments = self.enclosed("(", ")", |parser| {

@@ -286,16 +286,16 @@ impl Parser<'_> {
             }
             domain.vars.push(var);
             self.attributes()?;
-            if self.eat("|") {
+            let has_range = self.eat("|");
+            if has_range {
                 domain.ranges.push(self.expr(context)?);
                 if self.dialect.quantifier_syntax_3 {
                     return Ok(domain);
                 }
             }
             // In `f(set x | P(x), y)` the comma ends the comprehension.
-            let another =
-                self.is_name(1) && matches!(self.peek(2), b"," | b":" | b"<" | b"|" | b"::" | b"{:" | b"ensures");
-            if !(another && self.eat(",")) {
+            let goes_on = matches!(self.peek(2), b"," | b":" | b"<" | b"|" | b"::" | b"{:" | b"{" | b"ensures");
+            if !(self.is_name(1) && (goes_on || !has_range) && self.eat(",")) {
                 return Ok(domain);
             }
         }

@@ -313,19 +313,22 @@ impl Parser<'_> {
 
     fn calc(&mut self) -> Parsed<StmtKind> {
         self.keyword()?;
-        let default = self.calc_operator()?.unwrap_or(Some(BinaryOp::Eq));
+        let default = self.calc_operator()?;
         self.expect("{")?;
-        let (mut lines, mut steps) = (Vec::new(), Vec::new());
+        let (mut lines, mut written) = (Vec::new(), Vec::new());
         while !self.eat("}") {
             lines.push(self.expr(Context::STATEMENT)?);
             self.expect(";")?;
-            let op = self.calc_operator()?.unwrap_or(default);
+            let op = self.calc_operator()?;
             let mut hints = Vec::new();
             while self.at_any(&["{", "calc"]) {
                 hints.push(self.stmt()?);
             }
-            steps.push(CalcStep { op, hints });
+            written.push((op, hints));
         }
+        let own_ops = written.iter().filter_map(|(op, _)| op.flatten());
+        let default = default.unwrap_or_else(|| Some(implied_calc_operator(&lines, own_ops)));
+        let steps = written.into_iter().map(|(op, hints)| CalcStep { op: op.unwrap_or(default), hints }).collect();
         Ok(StmtKind::Calc { lines, steps })
     }
 
@@ -339,4 +342,23 @@ impl Parser<'_> {
         self.bump();
         Ok(Some(self.prefix_length()?.is_none().then_some(op)))
     }
+}
+
+/// Where a `calc` begins or ends with `true`, `false` or `{}`, one direction of `==` is trivial and Dafny asks only
+/// for the other, unless a step's own operator points the opposite way.
+fn implied_calc_operator(lines: &[Expr], mut own_ops: impl Iterator<Item = BinaryOp>) -> BinaryOp {
+    use BinaryOp::*;
+    use ExprKind::{Bool, Display};
+    let [first, last] = [lines.first(), lines.last()].map(|line| line.map(|line| &line.without_parens().kind));
+    let is_empty_set =
+        |line| matches!(line, Some(&Display(kind, ref all)) if kind != Collection::Seq && all.is_empty());
+    let (implied, stricter) = match (first, last) {
+        (Some(Bool(true)), _) => (Implies, Iff),
+        (Some(Bool(false)), _) | (_, Some(Bool(true))) => (Explies, Iff),
+        (_, Some(Bool(false))) => (Implies, Iff),
+        _ if is_empty_set(first) => (Ge, Gt),
+        _ if is_empty_set(last) => (Le, Lt),
+        _ => return Eq,
+    };
+    if own_ops.all(|op| [Eq, implied, stricter].contains(&op)) { implied } else { Eq }
 }

@@ -80,6 +80,16 @@ impl Parser<'_> {
     /// `x` or `x: T`
     pub(super) fn variable(&mut self, ghost: bool) -> Parsed<Variable> {
         let name = self.name()?;
+        self.variable_named(name, ghost)
+    }
+
+    /// As [`Parser::variable`], but the name may be digits.
+    pub(super) fn field(&mut self, ghost: bool) -> Parsed<Variable> {
+        let name = self.name_or_digits()?;
+        self.variable_named(name, ghost)
+    }
+
+    fn variable_named(&mut self, name: Name, ghost: bool) -> Parsed<Variable> {
         let ty = if self.eat(":") { Some(self.ty()?) } else { None };
         Ok(Variable { id: self.id(), name, ghost, ty, value: None })
     }
