@@ -38,6 +38,9 @@ pub struct AnalysisArgs {
     /// Look for no project file, as `dafny verify FILE` does
     #[arg(long, conflicts_with = "project")]
     pub no_project: bool,
+    /// Let a project file that you did not name set any option, even one that starts a program or writes a file
+    #[arg(long, conflicts_with = "no_project")]
+    pub trust_project: bool,
     /// Start no outside program, and do without Dafny's evidence
     #[arg(long)]
     pub no_verifier: bool,
@@ -142,6 +145,7 @@ impl AnalysisArgs {
         Options {
             tools,
             project,
+            trust_project: self.trust_project,
             members: self.members.clone(),
             cache: self.cache.clone(),
             seed: self.seed,

@@ -41,6 +41,7 @@ pub fn report(
     let mut draft = Draft::new(program, root.path(db), &db.context().options, technique);
     draft.evidence = gathered.kinds().map(|kind| kind.name()).collect();
     draft.report.notes.clone_from(&gathered.notes);
+    draft.report.notes.extend(super::project::settings(db, root)?.note());
     if super::project::settings(db, root)?.standard_libraries && db.context().standard_libraries().is_empty() {
         let note = "the standard library was not found in an installation of Dafny, so what uses it cannot be run";
         draft.report.notes.push(note.into());

@@ -52,6 +52,12 @@ pub struct Options {
     pub edit_only: Vec<String>,
     #[serde(skip)]
     pub project: ProjectChoice,
+    /// Lets a project file that was only found set any option of Dafny, those that start programs or write files too.
+    #[serde(skip)]
+    pub trust_project: bool,
+    /// Whether to ask about a project file is to vouch for it. Editors and agents ask about whatever they come across.
+    #[serde(skip)]
+    pub(crate) user_names_paths: bool,
     /// Checks only these members, and those of the types and modules among these names; if there are none, all.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub members: Vec<String>,
@@ -100,6 +106,8 @@ impl Default for Options {
             fixing: false,
             edit_only: Vec::new(),
             project: ProjectChoice::Nearest,
+            trust_project: false,
+            user_names_paths: true,
             members: Vec::new(),
         }
     }

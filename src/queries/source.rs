@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Error;
 use super::database::{Db, File, lock};
 use super::project::{self, Config, Settings};
+use super::{Error, ToolUse};
 use crate::dafny::needs::{self, Part};
 use crate::dafny::source::MAX_FILE_BYTES;
 use crate::dafny::{Dialect, Program, Role, Setup, SourceFile, Span};
@@ -86,7 +86,7 @@ fn assemble(db: &dyn Db, root: File) -> Result<Arc<Program>, Error> {
     let taken = stock.sources.len();
     stock.add(&own)?;
     settings.libraries.iter().chain(&archives).try_for_each(|path| stock.add_library(path))?;
-    let archives = stock.archives.iter().map(|&file| project::absolute(file.path(db))).collect();
+    let archives = stock.archives.iter().map(|&file| archive_for_dafny(db, file)).collect::<Result<_, _>>()?;
     if settings.standard_libraries {
         stock.archives.extend(db.context().standard_libraries().iter().map(|path| db.file(path)));
     }
@@ -116,6 +116,17 @@ fn assemble(db: &dyn Db, root: File) -> Result<Arc<Program>, Error> {
         ))),
         None => Ok(Arc::new(program)),
     }
+}
+
+/// Dafny splits the path of a library at commas, and builds a part that names a project under that project's options.
+fn archive_for_dafny(db: &dyn Db, archive: File) -> Result<PathBuf, Error> {
+    let path = project::absolute(archive.path(db));
+    let is_plain = project::has_extension(&path, "doo") && !path.as_os_str().as_encoded_bytes().contains(&b',');
+    if is_plain || db.context().options.tools == ToolUse::Never {
+        return Ok(path);
+    }
+    let rule = "Dafny needs an archive's path to end in .doo and to have no comma";
+    Err(Error::Input(format!("cannot use the library {}: {rule}; rename it", path.display())))
 }
 
 /// The files that a program may draw on.

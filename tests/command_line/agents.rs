@@ -13,14 +13,14 @@ use crate::{Ran, Workspace, in_project};
 /// Only a hang takes this long.
 const PATIENCE: Duration = Duration::from_secs(120);
 
-struct Client {
+pub struct Client {
     server: Child,
     messages: Receiver<Value>,
     last_id: u32,
 }
 
 impl Client {
-    fn start(command: &mut Command) -> Client {
+    pub fn start(command: &mut Command) -> Client {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (lines, (sender, messages)) = (BufReader::new(server.stdout.take().unwrap()).lines(), mpsc::channel());
         let mut parsed = lines.map(|line| serde_json::from_str(&line.unwrap()).unwrap());
@@ -28,15 +28,15 @@ impl Client {
         Client { server, messages, last_id: 0 }
     }
 
-    fn send(&mut self, line: impl std::fmt::Display) {
+    pub fn send(&mut self, line: impl std::fmt::Display) {
         writeln!(self.server.stdin.as_mut().unwrap(), "{line}").unwrap();
     }
 
-    fn receive(&self) -> Value {
+    pub fn receive(&self) -> Value {
         self.messages.recv_timeout(PATIENCE).unwrap()
     }
 
-    fn request(&mut self, method: &str, params: Value) -> Value {
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
         self.last_id += 1;
         self.send(json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}));
         let response = self.receive();
@@ -44,14 +44,14 @@ impl Client {
         response
     }
 
-    fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
         let result = &self.request("tools/call", call(tool, arguments))["result"];
         let text = result["content"][0]["text"].as_str().unwrap().to_owned();
         if result["isError"] == true { Err(text) } else { Ok(text) }
     }
 
     /// Ends the input, and gives what the server still said.
-    fn finish(mut self) -> Vec<Value> {
+    pub fn finish(mut self) -> Vec<Value> {
         drop(self.server.stdin.take());
         let rest = std::iter::from_fn(|| self.messages.recv_timeout(PATIENCE).ok()).collect();
         assert_eq!(self.messages.try_recv(), Err(mpsc::TryRecvError::Disconnected));
@@ -71,7 +71,7 @@ fn meta(version: &str) -> Value {
     json!({"io.modelcontextprotocol/protocolVersion": version, "io.modelcontextprotocol/clientCapabilities": {}})
 }
 
-fn call(tool: &str, arguments: Value) -> Value {
+pub fn call(tool: &str, arguments: Value) -> Value {
     json!({"name": tool, "arguments": arguments, "_meta": meta("2026-07-28")})
 }
 

@@ -13,6 +13,8 @@ mod locate;
 mod native;
 #[path = "../support/ran.rs"]
 mod ran;
+#[cfg(unix)]
+mod roots;
 
 use std::fs;
 use std::path::{Path, PathBuf};

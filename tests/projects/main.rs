@@ -6,6 +6,8 @@ mod modules;
 #[path = "../support/ran.rs"]
 mod ran;
 #[cfg(unix)]
+mod trust;
+#[cfg(unix)]
 mod verifier;
 
 use std::fs;

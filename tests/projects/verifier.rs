@@ -13,7 +13,7 @@ echo "$@" > seen/arguments
 echo 'Dafny program verifier finished with 1 verified, 0 errors'
 "#;
 
-fn with_spy(files: &[(&str, &str)]) -> Tree {
+pub fn with_spy(files: &[(&str, &str)]) -> Tree {
     let tree = Tree::new(files);
     tree.write("dafny", SPY);
     fs::set_permissions(tree.path("dafny"), fs::Permissions::from_mode(0o755)).unwrap();
@@ -21,7 +21,7 @@ fn with_spy(files: &[(&str, &str)]) -> Tree {
 }
 
 /// The names and texts of what Dafny was given; `None` if it was not started.
-fn seen(tree: &Tree, arguments: &str) -> Option<String> {
+pub fn seen(tree: &Tree, arguments: &str) -> Option<String> {
     let ran = Ran::of(&mut tree.command(&format!("--dafny ./dafny {arguments}")));
     assert_eq!(ran.code, 0, "{ran:?}");
     let files = fs::read_dir(tree.path("seen")).ok()?.map(Result::unwrap);

@@ -37,8 +37,12 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Outcome {
         let analysis = Analysis::new(Options { fixing: true, edit_only: self.edit_only, ..self.analysis.options() });
-        let request =
-            Request { path: &self.path, write: self.write, allow_contract_changes: self.allow_contract_changes };
+        let request = Request {
+            path: &self.path,
+            write: self.write,
+            allow_contract_changes: self.allow_contract_changes,
+            within: None,
+        };
         let fixed = fixing::fix(analysis, &request, &Cancellation::default())?;
         fixed.report.notes.iter().for_each(|text| note(text));
         unless_closed(print_data(|out| {

@@ -17,6 +17,8 @@ pub struct Request<'a> {
     pub path: &'a Path,
     pub write: bool,
     pub allow_contract_changes: bool,
+    /// If given, only Dafny sources under these folders are written. Their links must be resolved.
+    pub within: Option<&'a [std::path::PathBuf]>,
 }
 
 /// What a front end calls the options that remarks mention.
@@ -63,7 +65,7 @@ pub fn fix(mut analysis: Analysis, request: &Request, cancellation: &Cancellatio
             ending = Ending::Clash;
         } else {
             if request.write {
-                files::replace(&report, &texts)?;
+                files::replace(&report, &texts, request.within)?;
             }
             ending = Ending::Verified { after, is_written: request.write };
         }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use gen_lsp_types::{Position, Range, Uri};
-use percent_encoding::percent_decode_str;
 
 use crate::dafny::source::{BYTE_ORDER_MARK, Lines};
 use crate::front::render::uri;
@@ -112,13 +111,7 @@ impl Text {
 
 /// A document that is not a file, such as `untitled:1`, goes by its URI.
 pub fn path_of(uri: &Uri) -> PathBuf {
-    let Some(rest) = uri.0.strip_prefix("file:") else { return PathBuf::from(&uri.0) };
-    let local = ["///", "//localhost/"].iter().find_map(|prefix| Some(format!("/{}", rest.strip_prefix(prefix)?)));
-    let path = percent_decode_str(local.as_deref().unwrap_or(rest)).decode_utf8_lossy().into_owned();
-    match path.as_bytes() {
-        [b'/', _, b':', ..] if cfg!(windows) => PathBuf::from(&path[1..]),
-        _ => PathBuf::from(path),
-    }
+    uri::path(&uri.0).unwrap_or_else(|| PathBuf::from(&uri.0))
 }
 
 pub fn uri_of(path: &Path) -> Uri {

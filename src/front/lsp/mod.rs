@@ -38,7 +38,7 @@ enum Event {
 /// Serves standard input and output. The exit code is 0 if the client asked for a shutdown first, and otherwise 1.
 pub fn serve(options: Options, technique: Technique, top: usize) -> Result<u8, Error> {
     let (sender, events) = mpsc::channel();
-    let updates = sender.clone();
+    let (updates, options) = (sender.clone(), Options { user_names_paths: false, ..options });
     let live = Live::start(options, technique, move |update| drop(updates.send(Event::Analysed(Box::new(update)))))?;
     thread::Builder::new().spawn(move || {
         loop {

@@ -5,6 +5,7 @@
 
 mod answers;
 mod protocol;
+mod roots;
 mod tools;
 
 use std::collections::BTreeMap;
@@ -38,7 +39,7 @@ type Pending = BTreeMap<String, Weak<Cancellation>>;
 pub fn serve(options: Options, technique: Technique) -> Result<(), Error> {
     let (queue, calls) = mpsc::channel::<(Call, Arc<Cancellation>)>();
     let (finished, has_finished) = mpsc::channel();
-    let tools = Tools { options, technique };
+    let tools = Tools { options: Options { user_names_paths: false, ..options }, technique };
     let worker = spawn(move || {
         finished.send(calls.iter().try_for_each(|(call, cancellation)| answer(&tools, &call, &cancellation))).ok();
     })?;
@@ -68,7 +69,7 @@ fn read_all(queue: Sender<(Call, Arc<Cancellation>)>, pending: &mut Pending) -> 
         };
         match action {
             Action::Nothing => {}
-            Action::Reply(message) => send(&message)?,
+            Action::Send(message) => send(&message)?,
             Action::Cancel(id) => pending.remove(&id.to_string()).iter().try_for_each(cancel)?,
             Action::Call(call) => {
                 let cancellation = Arc::default();
@@ -84,7 +85,7 @@ fn read_all(queue: Sender<(Call, Arc<Cancellation>)>, pending: &mut Pending) -> 
 
 fn answer(tools: &Tools, call: &Call, cancellation: &Cancellation) -> io::Result<()> {
     // A fault of ours on one program should not end the session.
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| tools.call(call.tool, &call.arguments, cancellation)))
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| tools.call(call, cancellation)))
         .unwrap_or_else(|_| Err("faultline crashed on this program; please report it".into()));
     if cancellation.is_requested() { Ok(()) } else { send(&call.response(outcome)) }
 }

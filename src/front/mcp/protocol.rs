@@ -1,6 +1,8 @@
 //! JSON-RPC messages, in both eras of the protocol: a client either opens with `initialize`, or names its version in
 //! every request.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use super::tools::Tool;
@@ -28,7 +30,7 @@ const INSTRUCTIONS: &str = "Use these tools when a Dafny program does not verify
 /// What a message asks of the server.
 pub enum Action {
     Nothing,
-    Reply(Value),
+    Send(Value),
     Call(Call),
     /// With the id of a request.
     Cancel(Value),
@@ -38,6 +40,8 @@ pub struct Call {
     pub id: Value,
     pub tool: Tool,
     pub arguments: Value,
+    /// The client's answer to `roots/list`; null unless the call writes and the client has roots.
+    pub roots: Value,
     era: Era,
 }
 
@@ -50,6 +54,11 @@ enum Era {
 #[derive(Default)]
 pub struct Session {
     is_initialized: bool,
+    /// Whether the client said in its handshake that it lists roots.
+    has_roots: bool,
+    /// The calls that wait for the client's roots, by the id under which those were asked for.
+    waiting: BTreeMap<u64, Call>,
+    last_id: u64,
 }
 
 impl Session {
@@ -68,16 +77,22 @@ impl Session {
             (Some(method), Some(id)) => {
                 self.request(id, method, params).unwrap_or_else(|error| refuse(Some(id), error))
             }
-            (Some("notifications/cancelled"), _) if is_notification => Action::Cancel(params["requestId"].clone()),
+            (Some("notifications/cancelled"), _) if is_notification => {
+                self.waiting.retain(|_, call| call.id != params["requestId"]);
+                Action::Cancel(params["requestId"].clone())
+            }
             (Some(_), _) if is_notification => Action::Nothing,
-            // Answering a response could start an endless exchange.
-            (None, _) if message.get("result").or(message.get("error")).is_some() => Action::Nothing,
+            (None, _) if message.get("result").or(message.get("error")).is_some() => {
+                let call = id.and_then(Value::as_u64).and_then(|id| self.waiting.remove(&id));
+                // Answering a stray response could start an endless exchange.
+                call.map_or(Action::Nothing, |call| Action::Call(Call { roots: message["result"].clone(), ..call }))
+            }
             _ => refuse(id, error(INVALID_REQUEST, "expected one JSON-RPC 2.0 request, with a string or integer id")),
         }
     }
 
     fn request(&mut self, id: &Value, method: &str, params: &Value) -> Result<Action, Value> {
-        let reply = |era, result| Ok(Action::Reply(response(id, era, result)));
+        let reply = |era, result| Ok(Action::Send(response(id, era, result)));
         match method {
             "initialize" => reply(Era::Handshake, self.initialize(params)?),
             "ping" if params["_meta"].get(VERSION_KEY).is_none() => reply(Era::Handshake, json!({})),
@@ -103,9 +118,31 @@ impl Session {
                     object @ Value::Object(_) => object.clone(),
                     _ => return Err(error(INVALID_PARAMS, "`arguments` must be an object")),
                 };
-                Ok(Action::Call(Call { id: id.clone(), tool, arguments, era }))
+                Ok(self.with_roots(Call { id: id.clone(), tool, arguments, roots: Value::Null, era }, params))
             }
             _ => Err(error(METHOD_NOT_FOUND, &format!("there is no method `{method}`; this server has only tools"))),
+        }
+    }
+
+    /// Roots are asked for at each write, so they are never out of date.
+    fn with_roots(&mut self, call: Call, params: &Value) -> Action {
+        let writes = call.tool == Tool::Fix && call.arguments["write"] == true;
+        match call.era {
+            Era::Handshake if writes && self.has_roots => {
+                self.last_id += 1;
+                self.waiting.insert(self.last_id, call);
+                Action::Send(json!({"jsonrpc": "2.0", "id": self.last_id, "method": "roots/list"}))
+            }
+            Era::Stateless if writes && params["_meta"][CAPABILITIES_KEY]["roots"].is_object() => {
+                if let Some(roots) = params["inputResponses"].get("roots") {
+                    return Action::Call(Call { roots: roots.clone(), ..call });
+                }
+                let mut ask =
+                    response(&call.id, call.era, json!({"inputRequests": {"roots": {"method": "roots/list"}}}));
+                ask["result"]["resultType"] = "input_required".into();
+                Action::Send(ask)
+            }
+            _ => Action::Call(call),
         }
     }
 
@@ -114,7 +151,7 @@ impl Session {
             params["protocolVersion"].as_str().ok_or_else(|| error(INVALID_PARAMS, "`protocolVersion` is missing"))?;
         // Versions are dates, and a client is likelier to know an older one than a newer.
         let version = HANDSHAKE_VERSIONS.into_iter().find(|&known| known <= asked).unwrap_or(HANDSHAKE_VERSIONS[0]);
-        self.is_initialized = true;
+        (self.is_initialized, self.has_roots) = (true, params["capabilities"]["roots"].is_object());
         Ok(json!({
             "protocolVersion": version,
             "capabilities": {"tools": {}},
@@ -184,7 +221,7 @@ fn error(code: i32, message: &str) -> Value {
 
 /// Unlike plain JSON-RPC, the protocol has no null id: one that could not be read is left out.
 fn refuse(id: Option<&Value>, error: Value) -> Action {
-    Action::Reply(match id {
+    Action::Send(match id {
         Some(id) => json!({"jsonrpc": "2.0", "id": id, "error": error}),
         None => json!({"jsonrpc": "2.0", "error": error}),
     })

@@ -7,7 +7,8 @@ use schemars::transform::{RestrictFormats, Transform};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::answers;
+use super::protocol::Call;
+use super::{answers, roots};
 use crate::front::cancellation::Cancellation;
 use crate::front::fixing::{self, Request};
 use crate::queries::{Analysis, Error, Options, Report, Technique};
@@ -54,7 +55,7 @@ struct FixArguments {
     path: PathBuf,
     /// Source to fix in place of the file's. It cannot be used with `write`.
     text: Option<String>,
-    /// Apply the fixes that Dafny verified to the files.
+    /// Apply the fixes that Dafny verified to the files, which must lie under the working directory or a root.
     #[serde(default)]
     write: bool,
     /// Also add a `requires`, or change a function that a contract uses. This changes what the program promises.
@@ -112,7 +113,8 @@ pub struct Tools {
 
 impl Tools {
     /// The answer, or why there is none.
-    pub fn call(&self, tool: Tool, arguments: &Value, cancellation: &Cancellation) -> Result<String, String> {
+    pub fn call(&self, call: &Call, cancellation: &Cancellation) -> Result<String, String> {
+        let Call { tool, arguments, roots, .. } = call;
         let answer = match tool {
             Tool::Locate => parse(arguments).and_then(|LocateArguments { path, text, top }| {
                 Ok(answers::locate(&self.report(&path, text, &self.technique, cancellation)?, top))
@@ -120,7 +122,7 @@ impl Tools {
             Tool::FailingInput => parse(arguments).and_then(|FailingInputArguments { path, text }| {
                 Ok(answers::failing_input(&self.report(&path, text, &Technique::builtin(RUNS_ONLY)?, cancellation)?))
             }),
-            Tool::Fix => parse(arguments).and_then(|arguments| self.fix(arguments, cancellation)),
+            Tool::Fix => parse(arguments).and_then(|arguments| self.fix(arguments, roots, cancellation)),
         };
         answer.map_err(|error| error.to_string())
     }
@@ -135,13 +137,15 @@ impl Tools {
         cancellation.ask(&open(self.options.clone(), path, text), |analysis| analysis.locate(path, technique))
     }
 
-    fn fix(&self, arguments: FixArguments, cancellation: &Cancellation) -> Result<String, Error> {
+    fn fix(&self, arguments: FixArguments, roots: &Value, cancellation: &Cancellation) -> Result<String, Error> {
         let FixArguments { path, text, write, allow_contract_changes, edit_only } = arguments;
         if write && text.is_some() {
             return Err(Error::Input("`write` changes the saved file, so save the text and leave out `text`".into()));
         }
         let analysis = open(Options { fixing: true, edit_only, ..self.options.clone() }, &path, text);
-        Ok(answers::fix(&fixing::fix(analysis, &Request { path: &path, write, allow_contract_changes }, cancellation)?))
+        let writable = roots::writable(roots);
+        let request = Request { path: &path, write, allow_contract_changes, within: Some(&writable) };
+        Ok(answers::fix(&fixing::fix(analysis, &request, cancellation)?))
     }
 }
 

@@ -1,8 +1,8 @@
 //! Paths as URIs.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode, utf8_percent_encode};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -21,4 +21,15 @@ pub fn absolute(path: &Path) -> String {
 pub fn relative(path: &Path) -> String {
     let segments = path.iter().map(|name| percent_encode(name.as_encoded_bytes(), ESCAPED).to_string());
     segments.collect::<Vec<_>>().join("/")
+}
+
+/// The path of a `file:` URI.
+pub fn path(uri: &str) -> Option<PathBuf> {
+    let rest = uri.strip_prefix("file:")?;
+    let local = ["///", "//localhost/"].iter().find_map(|prefix| Some(format!("/{}", rest.strip_prefix(prefix)?)));
+    let path = percent_decode_str(local.as_deref().unwrap_or(rest)).decode_utf8_lossy().into_owned();
+    Some(match path.as_bytes() {
+        [b'/', _, b':', ..] if cfg!(windows) => PathBuf::from(&path[1..]),
+        _ => PathBuf::from(path),
+    })
 }

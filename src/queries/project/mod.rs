@@ -2,6 +2,7 @@
 
 mod config;
 mod patterns;
+mod trust;
 
 use std::path::{Path, PathBuf};
 
@@ -22,10 +23,24 @@ pub struct Settings {
     pub interpreter: interpreter::Options,
     /// Those of the project that Dafny is to see.
     pub options: Vec<ProjectOption>,
-    /// Files, folders, archives and projects.
+    /// The names of those that it may not set, since the user has not vouched for it.
+    ignored: Vec<String>,
+    /// Files, folders, archives and projects. Dafny is given archives only, and copies of the rest.
     pub libraries: Vec<PathBuf>,
     pub standard_libraries: bool,
     pub verifies_included_files: bool,
+}
+
+impl Settings {
+    /// What to tell the user if options of the project were ignored.
+    pub fn note(&self) -> Option<String> {
+        let path = self.config.as_ref().filter(|_| !self.ignored.is_empty())?.path.display();
+        Some(format!(
+            "{path}: ignored `{}`, since a project file that you did not name may set only the language and the proof; \
+             if you trust it, use --project or --trust-project",
+            self.ignored.join("`, `")
+        ))
+    }
 }
 
 pub fn settings(db: &dyn Db, root: File) -> Result<&Settings, Error> {
@@ -42,6 +57,12 @@ fn project_settings(db: &dyn Db, root: File) -> Result<Settings, Error> {
     }
     let mut options: Vec<ProjectOption> = config.iter().flat_map(|config| config.options.clone()).collect();
     options.retain(|(name, _)| name != "library" && (name != "function-syntax" || given.function_syntax.is_none()));
+    let is_named = match is_config(root.path(db)) {
+        true if given.user_names_paths => true,
+        true => matches!(&given.project, ProjectChoice::Named(named) if db.file(named) == root),
+        false => matches!(given.project, ProjectChoice::Named(_)),
+    };
+    let ignored = if is_named || given.trust_project { Vec::new() } else { trust::remove_untrusted(&mut options) };
     let in_force = arguments.with_default("--function-syntax", given.function_syntax).over(&options);
     // It would match nothing, and Dafny would report success.
     if in_force.value("--filter-position").is_some() {
@@ -54,6 +75,7 @@ fn project_settings(db: &dyn Db, root: File) -> Result<Settings, Error> {
         dialect,
         interpreter: interpreter::Options { relaxed_assignment, utf16_chars: dialect.utf16_chars },
         options,
+        ignored,
         libraries: libraries.iter().map(PathBuf::from).collect(),
         standard_libraries: in_force.is_on("--standard-libraries"),
         verifies_included_files: in_force.is_on("--verify-included-files"),

@@ -185,7 +185,8 @@ impl Dafny {
         }
         let log = scratch.path().join("log.csv");
         let mut command = self.command(&installation.path, job, &scratch.path().join(file_name(0)), &log);
-        if !job.also.is_empty() || !job.options.is_empty() {
+        // Given no project, Dafny's own search would take any stranger's above the temporary folder.
+        if !job.also.is_empty() || !job.options.is_empty() || self.arguments.is_on("--find-project") {
             let project = scratch.path().join("dfyconfig.toml");
             let files = [0].iter().chain(job.also).map(|&index| file_name(index));
             fs::write(&project, arguments::project_file(files, job.options)).map_err(no_room)?;
