@@ -41,6 +41,7 @@
 
 mod dafny;
 mod datalog;
+mod encoding;
 mod evidence;
 mod front;
 #[cfg(test)]

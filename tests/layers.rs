@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-const LAYERS: [&[&str]; 6] = [&["front"], &["queries"], &["ranking"], &["evidence"], &["tools"], &["dafny", "datalog"]];
+const LAYERS: [&[&str]; 7] =
+    [&["front"], &["queries"], &["ranking"], &["evidence"], &["tools"], &["dafny", "datalog"], &["encoding"]];
 
 /// The path from `src/` and the text of each file of the product.
 fn sources() -> Vec<(String, String)> {

@@ -1,4 +1,4 @@
-//! A source file as saved: its bytes, lines, tokens and tree.
+//! A source file: its bytes, lines, tokens and tree.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::syntax::ast::{File, Include};
 use super::syntax::lexer::{self, Token};
 use super::syntax::parser::{self, SyntaxError};
+use crate::encoding::{self, Encoding};
 
 /// Larger files are refused unread.
 pub const MAX_FILE_BYTES: usize = 8 << 20;
@@ -22,7 +23,9 @@ pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 #[derive(Debug)]
 pub struct SourceFile {
     pub path: PathBuf,
+    /// As saved, unless that is in UTF-16 or UTF-32: then in UTF-8.
     pub bytes: Arc<[u8]>,
+    pub encoding: Encoding,
     pub dialect: Dialect,
     pub lines: Lines,
     /// Without comments and white space; the last one marks the end.
@@ -34,7 +37,9 @@ pub struct SourceFile {
 
 impl SourceFile {
     pub fn parse(path: impl Into<PathBuf>, bytes: impl Into<Arc<[u8]>>, dialect: Dialect) -> SourceFile {
-        let bytes: Arc<[u8]> = bytes.into();
+        let saved: Arc<[u8]> = bytes.into();
+        let encoding = Encoding::of(&saved);
+        let bytes = if encoding == Encoding::Utf8 { saved } else { encoding::decode(&saved).into() };
         let fits = bytes.len() <= MAX_FILE_BYTES;
         let read: Arc<[u8]> = if fits { bytes.clone() } else { Arc::default() };
         let mut tokens = lexer::tokenize(&read);
@@ -50,7 +55,7 @@ impl SourceFile {
             let message = format!("the file is larger than the limit of {limit}");
             SyntaxError { span: Span::at(0), message, member: None, is_limit: true }
         }));
-        SourceFile { path: path.into(), bytes, dialect, lines: Lines::new(read), tokens, tree, errors }
+        SourceFile { path: path.into(), bytes, encoding, dialect, lines: Lines::new(read), tokens, tree, errors }
     }
 
     pub fn includes(&self) -> &[Include] {
@@ -103,7 +108,7 @@ pub struct Dialect {
     pub utf16_chars: bool,
 }
 
-/// Byte offsets into a file as saved; `end` is exclusive.
+/// Offsets into [`SourceFile::bytes`]; `end` is exclusive.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Span {
     pub start: u32,

@@ -39,12 +39,12 @@ fn identity(path: &Path) -> String {
 }
 
 fn read(path: &Path) -> Result<Source, RuleError> {
-    // Enough to stay past the limit after line ends and a byte order mark have shrunk.
-    let enough = 2 * limits::FILE_BYTES as u64 + 8;
+    // Enough to stay past the limit after the encoding, line ends and a byte order mark have shrunk.
+    let enough = 8 * limits::FILE_BYTES as u64 + 32;
     let mut bytes = Vec::new();
     std::fs::File::open(path).and_then(|file| file.take(enough).read_to_end(&mut bytes)).map_err(|error| {
         let message = format!("cannot read the rule file {}: {error}", path.display());
         RuleError::new(Mistake::Import, message).help("give the path of a readable `.dl` file")
     })?;
-    Ok(Source::new(identity(path), path.display().to_string(), &String::from_utf8_lossy(&bytes)))
+    Ok(Source::new(identity(path), path.display().to_string(), &crate::encoding::text(&bytes)))
 }

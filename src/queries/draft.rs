@@ -73,8 +73,11 @@ pub fn report(
 impl<'a> Draft<'a> {
     fn new(program: &'a Program, root: &Path, options: &'a super::Options, technique: &str) -> Draft<'a> {
         let sources = (0..).map(FileId).zip(program.files()).map(|(id, file)| {
-            let (path, bytes) = (file.path.clone(), Arc::clone(&file.bytes));
-            (path.display().to_string(), Source { path, bytes, is_archive: program.role(id) == Role::Archive })
+            let (path, bytes, encoding) = (file.path.clone(), Arc::clone(&file.bytes), file.encoding);
+            (
+                path.display().to_string(),
+                Source { path, bytes, encoding, is_archive: program.role(id) == Role::Archive },
+            )
         });
         let report = Report {
             schema: SCHEMA,

@@ -8,6 +8,8 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
+use crate::encoding::Encoding;
+
 /// The version of the JSON format. Fields may be added without changing it.
 pub const SCHEMA: u32 = 1;
 
@@ -221,7 +223,9 @@ pub struct Location {
 #[non_exhaustive]
 pub struct Source {
     pub path: PathBuf,
+    /// What offsets count in. A file in UTF-16 or UTF-32 is here in UTF-8; see [`Report::as_saved`].
     pub bytes: Arc<[u8]>,
+    pub(crate) encoding: Encoding,
     /// Whether the bytes are an excerpt of the program in a `.doo` file, and so not those at `path`.
     pub is_archive: bool,
 }

@@ -12,6 +12,7 @@ use super::{Error, ToolUse};
 use crate::dafny::needs::{self, Part};
 use crate::dafny::source::MAX_FILE_BYTES;
 use crate::dafny::{Dialect, Program, Role, Setup, SourceFile, Span};
+use crate::encoding::{self, Encoding};
 use crate::tools::dafny::Archive;
 
 /// More files than this are refused.
@@ -46,7 +47,14 @@ fn readable(db: &dyn Db, file: File) -> Result<Arc<[u8]>, String> {
 #[salsa::tracked(no_eq)]
 fn parse(db: &dyn Db, file: File, dialect: Dialect, is_shared: bool) -> Result<Arc<SourceFile>, String> {
     let (path, bytes, shared) = (file.path(db), readable(db, file)?, &db.context().parsed);
-    let known = lock(shared).get(path).filter(|known| known.bytes == bytes && known.dialect == dialect).cloned();
+    let known = lock(shared)
+        .get(path)
+        .filter(|known| {
+            known.encoding == Encoding::of(&bytes)
+                && *known.bytes == *encoding::decode(&bytes)
+                && known.dialect == dialect
+        })
+        .cloned();
     let parsed = known.unwrap_or_else(|| Arc::new(SourceFile::parse(path, bytes, dialect)));
     if is_shared {
         lock(shared).insert(path.clone(), parsed.clone());

@@ -34,7 +34,7 @@ fn files_that_are_not_dafny() {
             assert!(!ran.stderr.contains('\x1b'));
         }
     }
-    for bytes in ["method\u{a0}M() {}".as_bytes(), b"\xff\xfem\0e\0"] {
+    for bytes in ["method\u{a0}M() {}".as_bytes(), b"method \xe9() {}"] {
         workspace.write("a.dfy", bytes);
         workspace.run("a.dfy --no-verifier").assert_error(2, &["a.dfy:1", "UTF-8"]);
     }

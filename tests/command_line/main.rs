@@ -4,6 +4,8 @@ mod agents;
 #[cfg(unix)]
 mod bad_input;
 mod batches;
+mod encodings;
+mod exit_codes;
 mod formats;
 #[cfg(unix)]
 mod hardening;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Outcome, note, print_data, unless_closed};
+use super::{Outcome, note, print_data};
 use crate::front::cancellation::Cancellation;
 use crate::front::fixing::{self, Request, Spelling};
 use crate::front::options::AnalysisArgs;
@@ -43,11 +43,12 @@ impl Args {
             allow_contract_changes: self.allow_contract_changes,
             within: None,
         };
-        let fixed = fixing::fix(analysis, &request, &Cancellation::default())?;
+        let fixed = fixing::fix(analysis.fresh(), &request, &Cancellation::default())?;
         fixed.report.notes.iter().for_each(|text| note(text));
-        unless_closed(print_data(|out| {
-            if self.format == "json" { json::write(out, &fixed.report) } else { fixed.write_diff(out) }
-        }))?;
+        print_data(|out| if self.format == "json" { json::write(out, &fixed.report) } else { fixed.write_diff(out) })?;
+        if fixed.report.failures.is_empty() {
+            analysis.check_readable(&self.path)?;
+        }
         fixed.remarks(&SPELLING).iter().for_each(|text| note(text));
         Ok(u8::from(!fixed.verifies()))
     }

@@ -9,7 +9,7 @@ use super::{Outcome, batch, fail, note, print, print_data};
 use crate::front::options::{AnalysisArgs, TechniqueArgs};
 use crate::front::render::{Batch, Problem, html, json, sarif, text, wording};
 use crate::queries::report::Verdict;
-use crate::queries::{self, Analysis, Report};
+use crate::queries::{self, Analysis, Report, Technique};
 
 #[derive(clap::Args)]
 #[group(id = "locate")]
@@ -62,24 +62,27 @@ impl Args {
         let analysis = Analysis::new(self.analysis.options());
         let is_batch = self.paths.len() > 1 || self.paths.iter().any(|path| path.is_dir());
         let files = batch::find_files(&self.paths);
-        let (mut tally, mut kept) = (Tally::default(), Batch::default());
-        let locate = |file: &batch::Found| match &file.problem {
+        let (mut tally, mut kept, mut has_shown) = (Tally::default(), Batch::default(), false);
+        let work = |file: &batch::Found| match &file.problem {
             Some(problem) => Err(queries::Error::Input(problem.clone())),
-            None => analysis.fresh().locate(&file.path, &technique),
+            None => locate(&analysis.fresh(), &file.path, &technique),
         };
-        let ending = batch::for_each_in_order(&files, self.jobs, locate, |file, result| {
-            let is_first = tally.reports() == 0;
+        let ending = batch::for_each_in_order(&files, self.jobs, work, |file, result| {
+            let is_first = result.is_ok() && !std::mem::replace(&mut has_shown, true);
             tally.add(&result);
             let shown = match result {
-                Ok(report) => self.show(report, is_batch, is_first, &mut kept),
+                Ok((report, unread)) => self.show(report, is_batch, is_first, &mut kept).map(|()| {
+                    if let Some(error) = unread {
+                        fail(&error, error.exit_code());
+                    }
+                }),
                 Err(error) => self.show_error(&file.path, &error, is_batch, &mut kept),
             };
             shown.map_or_else(ControlFlow::Break, ControlFlow::Continue)
         });
-        match ending.break_value().map_or_else(|| self.show_kept(&kept), Err) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(error.into()),
-            Ok(()) if is_batch => note(&tally.summary()),
-            _ => {}
+        ending.break_value().map_or_else(|| self.show_kept(&kept), Err)?;
+        if is_batch {
+            note(&tally.summary());
         }
         Ok(tally.code)
     }
@@ -140,9 +143,19 @@ impl Args {
     }
 }
 
+/// A report, and the error that left nothing of its file to check, if one did.
+type Located = Result<(Report, Option<queries::Error>), queries::Error>;
+
+fn locate(analysis: &Analysis, path: &Path, technique: &Technique) -> Located {
+    let report = analysis.locate(path, technique)?;
+    let is_idle = report.failures.is_empty() && report.runs.passed == 0;
+    Ok((report, is_idle.then(|| analysis.check_readable(path).err()).flatten()))
+}
+
 impl Tally {
-    fn add(&mut self, result: &Result<Report, queries::Error>) {
-        let (count, code) = match result.as_ref().map(|report| report.verdict) {
+    fn add(&mut self, result: &Located) {
+        let verdict = result.as_ref().and_then(|(report, unread)| unread.as_ref().map_or(Ok(report.verdict), Err));
+        let (count, code) = match verdict {
             Ok(Verdict::Verified) => (&mut self.verified, 0),
             Ok(Verdict::NotVerified) => (&mut self.not_verified, 0),
             Ok(Verdict::Fails) => (&mut self.failing, 1),

@@ -201,10 +201,15 @@ fn tell(style: Style, label: &str, message: &str) {
 
 /// Builds some output in memory and prints it at once, without its colours unless they are wanted.
 fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    unless_closed(print_or_stop(write))
+}
+
+/// As [`print`], but a closed pipe is an error, for a command that would otherwise never end.
+fn print_or_stop(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let mut text = Vec::new();
     write(&mut text)?;
     if anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never {
-        return print_plain(&anstream::adapter::strip_bytes(&text).into_vec());
+        return write_out(&anstream::adapter::strip_bytes(&text).into_vec());
     }
     let mut out = anstream::stdout().lock();
     out.write_all(&text)?;
@@ -218,13 +223,17 @@ fn print_data(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Resul
     print_plain(&data)
 }
 
-/// A reader that has seen enough must not change the exit code.
+/// A reader that has seen enough must not change the exit code, so the work goes on without it.
 fn unless_closed(printed: io::Result<()>) -> io::Result<()> {
     printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
 /// Prints data byte for byte.
 fn print_plain(data: &[u8]) -> io::Result<()> {
+    unless_closed(write_out(data))
+}
+
+fn write_out(data: &[u8]) -> io::Result<()> {
     let mut out = io::stdout().lock();
     out.write_all(data)?;
     out.flush()

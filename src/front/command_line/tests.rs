@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use super::{Error, Outcome, fail, note, print_plain, unless_closed};
+use super::{Error, Outcome, fail, note, print_plain};
 use crate::front::options::AnalysisArgs;
 use crate::front::render::snippet::harmless;
 use crate::queries::Analysis;
@@ -37,15 +37,18 @@ impl Args {
         let analysis = Analysis::new(self.analysis.options());
         if let Some(member) = &self.run {
             let execution = analysis.execute(&self.path, member)?;
-            unless_closed(print_plain(execution.output.as_bytes()))?;
+            print_plain(execution.output.as_bytes())?;
             execution.obstacle.iter().for_each(|obstacle| note(&format!("the run did not finish: {obstacle}")));
             let unfinished = if execution.obstacle.is_some() { 2 } else { 0 };
             return Ok(execution.faults.iter().fold(unfinished, |_, fault| fail(fault, 1)));
         }
         let export = analysis.export(&self.path, self.all)?;
+        if !export.fails && export.tests.is_empty() {
+            analysis.check_readable(&self.path)?;
+        }
         match &self.output {
             Some(output) => save(output, &render(&export, &relative(&self.path, output)?))?,
-            None => unless_closed(print_plain(render(&export, &self.path).as_bytes()))?,
+            None => print_plain(render(&export, &self.path).as_bytes())?,
         }
         omissions(&export).for_each(|omission| note(&omission));
         if !export.uncompilable.is_empty() {

@@ -6,7 +6,7 @@ use std::sync::mpsc;
 
 use anstyle::Style;
 
-use super::{Error, Outcome, batch, print};
+use super::{Error, Outcome, batch, print_or_stop};
 use crate::front::live::{Live, Stage, Update};
 use crate::front::options::{AnalysisArgs, TechniqueArgs};
 use crate::front::render::snippet::harmless;
@@ -60,12 +60,12 @@ impl Args {
             let Some(file) = files.iter_mut().find(|file| file.path == update.path) else { continue };
             match (file.take(update), redraws) {
                 (false, _) => {}
-                (true, false) => print(|out| file.write(out, self.top))?,
+                (true, false) => print_or_stop(|out| file.write(out, self.top))?,
                 (true, true) => {
                     io::stdout().write_all(CLEAR_SCREEN)?;
                     // What needs attention comes last, where it stays on the screen.
                     let (urgent, calm): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.needs_attention());
-                    print(|out| calm.iter().chain(&urgent).try_for_each(|file| file.write(out, self.top)))?;
+                    print_or_stop(|out| calm.iter().chain(&urgent).try_for_each(|file| file.write(out, self.top)))?;
                 }
             }
         }

@@ -12,6 +12,7 @@ mod results;
 mod statistics;
 mod suite;
 mod tables;
+mod tsv;
 mod workers;
 
 pub use bench::BenchArgs;

@@ -3,8 +3,6 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::fs::File;
-use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -199,14 +197,16 @@ impl Results {
         }
         let refuse = |problem: String| Error::Results { path: path.to_owned(), problem };
         let unreadable = |error| refuse(format!("{error}; --merge reads what `bench --format json` writes"));
-        let open = || File::open(path).map(BufReader::new).map_err(Error::reading(path));
-        let Versioned { schema } = serde_json::from_reader(open()?).map_err(unreadable)?;
+        let saved = std::fs::read(path).map_err(Error::reading(path))?;
+        let text = crate::encoding::text(&saved);
+        let text = text.trim_start_matches('\u{feff}');
+        let Versioned { schema } = serde_json::from_str(text).map_err(unreadable)?;
         if schema != SCHEMA {
             return Err(refuse(format!(
                 "it has schema {schema}, not {SCHEMA}; merge with the faultline that wrote it"
             )));
         }
-        let results: Results = serde_json::from_reader(open()?).map_err(unreadable)?;
+        let results: Results = serde_json::from_str(text).map_err(unreadable)?;
         if !results.cases.iter().all(|scored| scored.fits(&results.setup)) {
             return Err(refuse("its rows do not match its techniques; run it again".into()));
         }

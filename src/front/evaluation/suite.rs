@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Error;
+use super::{Error, tsv};
+use crate::encoding;
 
 pub const TABLE: &str = "cases.tsv";
 pub const FIXED: &str = "fixed";
@@ -57,11 +58,8 @@ impl Suite {
             return Err(Error::NotASuite(folder.to_owned()));
         }
         let bytes = fs::read(&table).map_err(Error::reading(&table))?;
-        let cases = parse(&String::from_utf8_lossy(&bytes)).map_err(|(line, problem)| Error::Table {
-            path: table,
-            line,
-            problem,
-        })?;
+        let cases =
+            parse(&encoding::text(&bytes)).map_err(|(line, problem)| Error::Table { path: table, line, problem })?;
         let absolute = fs::canonicalize(folder).map_err(Error::reading(folder))?;
         let name = absolute.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Suite { name, folder: folder.to_owned(), cases })
@@ -90,11 +88,11 @@ impl Suite {
 
 /// A mistake comes with its line.
 fn parse(text: &str) -> Result<Vec<Case>, (usize, String)> {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let mut rows = (1..).zip(text.split(['\n', '\r'])).filter(|(_, row)| !row.trim().is_empty());
-    let (first, header) = rows.next().unwrap_or((1, ""));
-    let header: Vec<&str> = header.split('\t').map(str::trim).collect();
-    if let Some(missing) = ["file", "kind", "lines"].iter().find(|name| !header.contains(name)) {
+    let mut rows = tsv::rows(text).into_iter();
+    let (first, header) = rows.next().unwrap_or((1, Vec::new()));
+    if let Some(missing) =
+        ["file", "kind", "lines"].iter().find(|name| !header.iter().any(|it| it.eq_ignore_ascii_case(name)))
+    {
         let expected = COLUMNS.join(", ");
         return Err((
             first,
@@ -103,7 +101,7 @@ fn parse(text: &str) -> Result<Vec<Case>, (usize, String)> {
     }
     let mut seen = BTreeSet::new();
     rows.map(|(line, row)| {
-        let case = parse_case(&header, row).map_err(|problem| (line, problem))?;
+        let case = parse_case(&header, &row).map_err(|problem| (line, problem))?;
         if !seen.insert(case.file.clone()) {
             return Err((line, format!("`{}` is listed twice; give all its lines in one row", case.file)));
         }
@@ -112,13 +110,14 @@ fn parse(text: &str) -> Result<Vec<Case>, (usize, String)> {
     .collect()
 }
 
-fn parse_case(header: &[&str], row: &str) -> Result<Case, String> {
-    let field =
-        |name| header.iter().zip(row.split('\t')).find(|(column, _)| **column == name).map_or("", |f| f.1.trim());
+fn parse_case(header: &[String], row: &[String]) -> Result<Case, String> {
+    let field = |name| {
+        header.iter().zip(row).find(|(column, _)| column.eq_ignore_ascii_case(name)).map_or("", |(_, cell)| cell)
+    };
     if field("file").is_empty() {
         return Err("`file` is empty; name the faulty program, relative to the suite".to_owned());
     }
-    let kind = Kind::ALL.into_iter().find(|kind| kind.name() == field("kind"));
+    let kind = Kind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(field("kind")));
     let kind = kind.ok_or_else(|| format!("`kind` is `{}`; write code-bug, proof-gap or spec-bug", field("kind")))?;
     let lines = field("lines").split([',', ';']).map(|line| line.trim().parse().ok().filter(|line| *line > 0));
     let lines = lines.collect::<Option<_>>();
@@ -142,6 +141,15 @@ mod tests {
                 ("a \"b\".dfy", Kind::ProofGap, &[7, 8, 3][..])
             );
         }
+    }
+
+    #[test]
+    fn reads_what_a_spreadsheet_saves_as_it_reads_plain_cells() {
+        let plain = "file\tkind\tlines\tsource\na \"b\".dfy\tcode-bug\t7,8\t\"open\nc.dfy\tspec-bug\t1\t\"A\" by B\n";
+        let saved = "\"File\"\tKIND\tLines\tNotes\r\n\"a \"\"b\"\".dfy\"\tCode-bug\t\"7,8\"\t\"two\nlines\tand a tab\"\r\n\
+            \"\"\t\t\t\r\nc.dfy\t\"spec-bug\"\t1\t\"\"";
+        assert_eq!((parse(saved), parse(plain).unwrap().len()), (parse(plain), 2));
+        assert_eq!(parse(&format!("{saved}\r\nd.dfy")).unwrap_err().0, 6);
     }
 
     #[test]

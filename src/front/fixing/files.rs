@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use crate::encoding;
 use crate::queries::{Error, Report};
 
 /// Each file is replaced in one step, and none is if any has changed since it was read.
@@ -11,11 +12,16 @@ pub fn replace(report: &Report, texts: &BTreeMap<String, Vec<u8>>, within: Optio
     let mut prepared = Vec::new();
     for (name, source) in report.sources.iter().filter(|(_, source)| !source.is_archive) {
         let refuse = |cause: &dyn std::fmt::Display| Error::Input(format!("{name}: {cause}; nothing was written"));
-        if std::fs::read(&source.path).map_err(|error| refuse(&error))? != *source.bytes {
+        let saved = std::fs::read(&source.path).map_err(|error| refuse(&error))?;
+        if *encoding::decode(&saved) != *source.bytes {
             return Err(refuse(&"it has changed since it was analysed, so run the fix again"));
         }
         if let Some(text) = texts.get(name) {
-            prepared.push(prepare(&source.path, text, within).map_err(|error| refuse(&error))?);
+            let encoding = encoding::Encoding::of(&saved);
+            if encoding.encode(&source.bytes) != saved {
+                return Err(refuse(&"it holds characters that do not decode and would be lost, so save it again"));
+            }
+            prepared.push(prepare(&source.path, &encoding.encode(text), within).map_err(|error| refuse(&error))?);
         }
     }
     for (file, path) in prepared {

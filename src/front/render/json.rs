@@ -26,7 +26,7 @@ enum Line<'a> {
 }
 
 pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    write_line(out, &Line::Report(report))
+    write_line(out, &Line::Report(&report.as_saved()))
 }
 
 pub fn write_problem(out: &mut dyn Write, problem: &Problem) -> io::Result<()> {

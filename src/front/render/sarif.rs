@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::snippet::harmless;
 use super::{Batch, uri, wording};
 use crate::dafny::source::Lines;
+use crate::encoding::Encoding;
 use crate::queries::report::{Diagnosis, Edit, Failure, Fix, Location, Report, Suspect, Verdict};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -72,7 +73,7 @@ pub fn write(out: &mut dyn Write, batch: &Batch) -> io::Result<()> {
         notifications.extend(report.notes.iter().map(|text| notification("note", text, &report.file, &base)));
     }
     notifications.extend(batch.problems.iter().map(|it| notification("error", &it.error, &it.file, &base)));
-    let run = json!({
+    let mut run = json!({
         "tool": {"driver": {"name": "faultline", "semanticVersion": env!("CARGO_PKG_VERSION"), "rules": rules()}},
         "invocations": [{"executionSuccessful": batch.problems.is_empty(), "toolExecutionNotifications": notifications}],
         "originalUriBaseIds": {BASE: {"uri": format!("{}/", uri::absolute(&base).trim_end_matches('/'))}},
@@ -81,8 +82,24 @@ pub fn write(out: &mut dyn Write, batch: &Batch) -> io::Result<()> {
         "defaultEncoding": "utf-8",
         "results": results,
     });
+    let encoded = encoded_artifacts(batch, &base);
+    if !encoded.is_empty() {
+        run["artifacts"] = encoded.into();
+    }
     serde_json::to_writer_pretty(&mut *out, &json!({"version": "2.1.0", "$schema": SCHEMA, "runs": [run]}))?;
     writeln!(out)
+}
+
+/// The files that are not in the log's default encoding.
+fn encoded_artifacts(batch: &Batch, base: &Path) -> Vec<Value> {
+    let sources = batch.reports.iter().flat_map(|report| report.sources.values());
+    let named = sources.filter_map(|source| match source.encoding {
+        Encoding::Utf8 => None,
+        Encoding::Utf16Le | Encoding::Utf16Be => Some((real(&source.path), "utf-16")),
+        Encoding::Utf32Le | Encoding::Utf32Be => Some((real(&source.path), "utf-32")),
+    });
+    let describe = |(path, name): (PathBuf, &str)| json!({"location": artifact(&path, base), "encoding": name});
+    named.collect::<BTreeMap<_, _>>().into_iter().map(describe).collect()
 }
 
 fn rules() -> Vec<Value> {
@@ -177,14 +194,15 @@ struct Files<'a>(BTreeMap<&'a str, File>);
 struct File {
     artifact: Value,
     lines: Lines,
-    is_utf8: bool,
+    /// Whether it is saved as UTF-8 with bytes that do not decode.
+    is_damaged: bool,
 }
 
 impl<'a> Files<'a> {
     fn new(report: &'a Report, base: &Path) -> Files<'a> {
         let files = report.sources.iter().map(|(name, source)| {
-            let (lines, is_utf8) = (Lines::new(source.bytes.clone()), str::from_utf8(&source.bytes).is_ok());
-            (name.as_str(), File { artifact: artifact(&source.path, base), lines, is_utf8 })
+            let (lines, is_damaged) = (Lines::new(source.bytes.clone()), str::from_utf8(&source.bytes).is_err());
+            (name.as_str(), File { artifact: artifact(&source.path, base), lines, is_damaged })
         });
         Files(files.collect())
     }
@@ -206,7 +224,7 @@ impl File {
             "endColumn": self.lines.column(end) + 1,
         });
         // Readers disagree on the width of bytes that do not decode.
-        if !self.is_utf8 {
+        if self.is_damaged {
             region["byteOffset"] = start.into();
             region["byteLength"] = end.saturating_sub(start).into();
         }

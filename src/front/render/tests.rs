@@ -55,7 +55,12 @@ fn report() -> Report {
         reasons: reasons.iter().map(|reason| reason.to_string()).collect(),
         fixes,
     };
-    let source = Source { path: "largest.dfy".into(), bytes: SOURCE.as_bytes().into(), is_archive: false };
+    let source = Source {
+        path: "largest.dfy".into(),
+        bytes: SOURCE.as_bytes().into(),
+        encoding: crate::encoding::Encoding::Utf8,
+        is_archive: false,
+    };
     Report {
         project: None,
         members: Vec::new(),

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::patterns::{Patterns, absolute, search_root};
 use crate::dafny::Lines;
+use crate::encoding;
 use crate::queries::Error;
 use crate::queries::database::Db;
 use crate::tools::dafny::ProjectOption;
@@ -117,7 +118,7 @@ fn parse(db: &dyn Db, path: &Path) -> Result<Written, Error> {
     if bytes.len() > MAX_BYTES {
         return Err(Error::Input(format!("{name} is larger than the limit of 1 MiB for a project file; shorten it")));
     }
-    let text = String::from_utf8_lossy(bytes);
+    let text = encoding::text(bytes);
     toml::from_str(&text).map_err(|error| {
         let line = Lines::new(text.as_bytes().into()).line(error.span().map_or(0, |span| span.start as u32));
         Error::Input(format!("{name}:{line}: {}; mend the project file, or use --no-project", error.message().trim()))

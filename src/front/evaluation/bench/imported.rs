@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use crate::encoding;
 use crate::front::evaluation::metrics::Ranked;
 use crate::front::evaluation::suite::Suite;
 use crate::front::evaluation::{Error, digest};
@@ -59,9 +60,10 @@ fn parse(bytes: &[u8], suites: &[Suite]) -> Result<Vec<Imported>, (usize, String
     }
     let hash = digest(bytes);
     // The reader counts only line feeds when it tells where a row is.
-    let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace('\r', "\n");
+    let text = encoding::text(bytes).replace("\r\n", "\n").replace('\r', "\n");
     let mut reader = csv::ReaderBuilder::new().trim(csv::Trim::All).flexible(true).from_reader(text.as_bytes());
-    let header = reader.headers().map_err(|error| (1, error.to_string()))?.clone();
+    let header = reader.headers().map_err(|error| (1, error.to_string()))?;
+    let header: csv::StringRecord = header.iter().map(str::to_lowercase).collect();
     let mut tools: Vec<Imported> = Vec::new();
     for row in reader.records() {
         let mut row = row.map_err(|error| (1, error.to_string()))?;

@@ -12,6 +12,7 @@ mod typing;
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -85,8 +86,9 @@ impl MutateArgs {
             )));
         }
         self.write(&sample.mutants, options)?;
-        println!("Wrote {} mutants to {}, of {candidates} possible.", sample.mutants.len(), self.output.display());
-        println!("Of the others tried, {dropped}.");
+        let wrote = format!("Wrote {} mutants to {}", sample.mutants.len(), self.output.display());
+        // The suite is written, so a closed pipe is no failure.
+        writeln!(std::io::stdout(), "{wrote}, of {candidates} possible.\nOf the others tried, {dropped}.").ok();
         if sample.mutants.len() < limits.count {
             eprintln!(
                 "note: the programs have no more failing mutants within these options, so {} were not reached",
