@@ -26,6 +26,7 @@ mod source;
 mod technique;
 #[cfg(test)]
 mod tests;
+mod verdict;
 mod views;
 
 pub use crate::tools::process::clear_on_signals;
@@ -36,3 +37,4 @@ pub use options::{Options, ProjectChoice, ToolUse};
 pub use project::absolute;
 pub use report::Report;
 pub use technique::Technique;
+pub use verdict::{Finding, Reliance};

@@ -28,8 +28,9 @@ pub struct Slowness {
 /// The smallest facts that Dafny cannot prove, as assertions at the places where it cannot. Starts at most one process,
 /// and none where Dafny's own errors are as precise.
 pub fn unproved_parts(search: &Search) -> Result<Vec<Hint>, VerifyError> {
-    let world = World::new(search.program);
-    let (Some(routine), Some(result)) = (world.routine_of(search.failing), search.before.member(search.failing)) else {
+    let world = World::new(search.judge.program);
+    let (Some(routine), Some(result)) = (world.routine_of(search.failing), search.judge.before.member(search.failing))
+    else {
         return Ok(Vec::new());
     };
     let subject = Subject::new(&world, routine);
@@ -54,24 +55,25 @@ pub fn unproved_parts(search: &Search) -> Result<Vec<Hint>, VerifyError> {
         }
     }
     let plan: Plan = distinct(plan).into_iter().take(MAX_ASSERTIONS).collect();
-    let unproved = search.judge(std::slice::from_ref(&plan))?.into_iter().flat_map(|judgement| judgement.unproved);
+    let unproved = search.weigh(std::slice::from_ref(&plan))?.into_iter().flat_map(|judgement| judgement.unproved);
     Ok(plan.into_iter().zip(unproved).filter(|(_, unproved)| *unproved).map(|(hint, _)| hint).collect())
 }
 
 /// Starts a process for each seed, in which each proof gets a few seconds' worth of resources.
 pub fn slowness(search: &Search) -> Result<Slowness, VerifyError> {
-    let named = search.program.member(search.failing).filter(|member| member.decl.name.text != "_ctor");
+    let named = search.judge.program.member(search.failing).filter(|member| member.decl.name.text != "_ctor");
     let Some(member) = named else { return Ok(Slowness::default()) };
-    let (file, span) = (search.program.file(member.file), member.decl.span);
+    let (file, span) = (search.judge.program.file(member.file), member.decl.span);
     let (head, rest) = file.slice(span).split_at((member.decl.name.span.start - span.start) as usize);
     let texts = ["{:isolate_assertions} ", ""].map(|attribute| [head, attribute.as_bytes(), rest].concat());
     let variants = Variants { member, texts: &texts, also: &[], original_cost: 0 };
-    let mut results = search.verifier.verify_variants(search.program, variants)?;
+    let mut results = search.judge.variants(variants)?;
     for seed in SEEDS {
         let whole = Variants { texts: &texts[1..], ..variants };
-        results.extend(search.verifier.with_seed(seed).verify_variants(search.program, whole)?);
+        results.extend(search.judge.variants_with_seed(whole, Some(seed))?);
     }
-    let Some((pieces, seeded)) = results.split_first() else { return Ok(Slowness::default()) };
+    let is_complete = results.iter().all(|result| result.verdict != VariantVerdict::Unrecorded);
+    let Some((pieces, seeded)) = results.split_first().filter(|_| is_complete) else { return Ok(Slowness::default()) };
     let verified = seeded.iter().filter(|result| result.verdict == VariantVerdict::Verified).count();
     // An attribute adds no node, so the places are those of the program as it is.
     let stuck = pieces.errors.iter().map(|error| &error.obligation).filter(|it| it.kind == ObligationKind::NoVerdict);

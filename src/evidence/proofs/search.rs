@@ -7,14 +7,11 @@ use crate::dafny::syntax::ast::ClauseKind;
 use crate::dafny::{Member, MemberId, NodeKind, Program, Span};
 use crate::evidence::change;
 use crate::evidence::verifier::{
-    Location, Obligation, ObligationKind, VariantResult, VariantVerdict, Variants, Verification, Verifier, VerifyError,
+    Judge, Location, Obligation, ObligationKind, Ruling, VariantResult, VariantVerdict, Variants, VerifyError,
 };
 
 /// Dafny reports a few errors a run, so a large set takes several rounds to prune.
 const MAX_ROUNDS: u32 = 4;
-/// A confirmation may cost this many times the dearest proof before the edit, and this much in any case.
-const COST_FACTOR: u64 = 10;
-const LEAST_GUARD: u64 = 40_000_000;
 
 /// Hints with which Dafny accepts the real text.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,9 +29,7 @@ pub struct Judgement {
 }
 
 pub struct Search<'a> {
-    pub verifier: Verifier<'a>,
-    pub program: &'a Program,
-    pub before: &'a Verification,
+    pub judge: &'a Judge<'a>,
     pub failing: MemberId,
 }
 
@@ -54,7 +49,7 @@ impl Search<'_> {
             // A process judges versions of one member, so the others wait until those have failed.
             for member in distinct(plans.iter().map(|plan| plan[0].change.member())) {
                 let own: Vec<Plan> = plans.iter().filter(|plan| plan[0].change.member() == member).cloned().collect();
-                let judged: Vec<(&Plan, Judgement)> = own.iter().zip(self.judge(&own)?).collect();
+                let judged: Vec<(&Plan, Judgement)> = own.iter().zip(self.weigh(&own)?).collect();
                 let verified = judged.iter().filter(|(_, it)| it.verdict == VariantVerdict::Verified);
                 if let Some((plan, _)) = verified.min_by_key(|(plan, _)| plan.len()) {
                     let shortest = self.shorten(plan)?;
@@ -72,21 +67,23 @@ impl Search<'_> {
     }
 
     /// The plans all edit one member.
-    pub fn judge(&self, plans: &[Plan]) -> Result<Vec<Judgement>, VerifyError> {
-        let edited = plans.iter().flatten().next().and_then(|hint| self.program.member(hint.change.member()));
+    pub fn weigh(&self, plans: &[Plan]) -> Result<Vec<Judgement>, VerifyError> {
+        let edited = plans.iter().flatten().next().and_then(|hint| self.judge.program.member(hint.change.member()));
         let Some(member) = edited else { return Ok(Vec::new()) };
         let programs: Vec<Option<Program>> =
-            plans.iter().map(|plan| change::applied(self.program, &hint::changes(plan))).collect();
+            plans.iter().map(|plan| change::applied(self.judge.program, &hint::changes(plan))).collect();
         let text = |edited: &Option<Program>| {
             let (edited, own) = edited.as_ref().and_then(|edited| Some((edited, edited.member(member.id)?)))?;
             Some(edited.file(own.file).slice(own.decl.span).to_vec())
         };
         let texts: Vec<Vec<u8>> = programs.iter().map(|edited| text(edited).unwrap_or_default()).collect();
         let also = Vec::from_iter((member.id != self.failing).then_some(self.failing));
-        let costs =
-            [member.id, self.failing].into_iter().filter_map(|id| self.before.member(id)).map(|result| result.cost);
+        let costs = [member.id, self.failing]
+            .into_iter()
+            .filter_map(|id| self.judge.before.member(id))
+            .map(|result| result.cost);
         let variants = Variants { member, texts: &texts, also: &also, original_cost: costs.max().unwrap_or(0) };
-        let results = self.verifier.verify_variants(self.program, variants)?;
+        let results = self.judge.variants(variants)?;
         let judgement = |((result, plan), edited): ((VariantResult, &Plan), &Option<Program>)| {
             let faulty: Vec<Span> = edited
                 .iter()
@@ -101,8 +98,10 @@ impl Search<'_> {
 
     /// Where each hint is in the edited file.
     fn spans(&self, plan: &[Hint]) -> Vec<Span> {
-        let edits: Vec<_> =
-            plan.iter().map(|hint| hint.change.edits(self.program).and_then(|all| all.into_iter().next())).collect();
+        let edits: Vec<_> = plan
+            .iter()
+            .map(|hint| hint.change.edits(self.judge.program).and_then(|all| all.into_iter().next()))
+            .collect();
         let mut order: Vec<usize> = (0..plan.len()).collect();
         order.sort_by_key(|&index| edits[index].as_ref().map(|edit| edit.span));
         let (mut spans, mut shift) = (vec![Span::default(); plan.len()], 0_u32);
@@ -120,7 +119,7 @@ impl Search<'_> {
             return Ok(plan.clone());
         }
         let first_verified = |plans: Vec<Plan>| -> Result<Option<Plan>, VerifyError> {
-            let judged = self.judge(&plans)?;
+            let judged = self.weigh(&plans)?;
             Ok(plans.into_iter().zip(judged).find(|(_, it)| it.verdict == VariantVerdict::Verified).map(|it| it.0))
         };
         if let Some(single) = first_verified(plan.iter().map(|hint| vec![hint.clone()]).collect())? {
@@ -134,7 +133,7 @@ impl Search<'_> {
         };
         let without: Vec<Plan> = (0..plan.len()).map(|left_out| keeping(&|index| index != left_out)).collect();
         let is_needed: Vec<bool> =
-            self.judge(&without)?.iter().map(|it| it.verdict != VariantVerdict::Verified).collect();
+            self.weigh(&without)?.iter().map(|it| it.verdict != VariantVerdict::Verified).collect();
         // Hints that stand in for each other all look needless, so some of those are put back.
         let with_one = (0..plan.len()).map(|extra| keeping(&|index| is_needed[index] || index == extra));
         let with_first = (0..plan.len()).map(|end| keeping(&|index| is_needed[index] || index < end));
@@ -145,19 +144,9 @@ impl Search<'_> {
     }
 
     fn confirm(&self, plan: Plan) -> Result<Option<Proof>, VerifyError> {
-        let Some(edited) = change::applied(self.program, &hint::changes(&plan)) else { return Ok(None) };
-        let dearest = self.before.members.iter().map(|result| result.cost).max().unwrap_or(0);
-        let guard = dearest.saturating_mul(COST_FACTOR).clamp(LEAST_GUARD, i32::MAX as u64);
-        let after = match self.verifier.verify_within(&edited, Some(guard)) {
-            Err(VerifyError::Rejected(_)) => return Ok(None),
-            after => after?,
-        };
-        let failing = |all: &Verification| all.unverified().map(|result| result.member).collect::<Vec<_>>();
-        let (earlier, now) = (failing(self.before), failing(&after));
-        let does_no_harm =
-            now.iter().all(|member| earlier.contains(member)) && after.others.len() <= self.before.others.len();
-        let mended: Vec<MemberId> = earlier.into_iter().filter(|member| !now.contains(member)).collect();
-        Ok((does_no_harm && mended.contains(&self.failing)).then_some(Proof { plan, mended }))
+        let Some(edited) = change::applied(self.judge.program, &hint::changes(&plan)) else { return Ok(None) };
+        let hearing = self.judge.hear(&edited)?;
+        Ok((hearing.ruling(self.failing) == Ruling::Verified).then_some(Proof { plan, mended: hearing.mended }))
     }
 }
 
@@ -197,4 +186,48 @@ fn culprit(edited: &Program, member: &Member, error: &Obligation) -> Option<Span
         .filter(|at| error.kind == ObligationKind::Postcondition && is_clause(at));
     let at = clause.unwrap_or(error.at);
     at.span(edited).filter(|_| at.place.member == member.id).map(|(_, span)| span)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::evidence::change::Change;
+    use crate::evidence::verifier::script::{Answers, with_judge};
+
+    const TEXT: &str = "method Fill(n: nat) returns (sum: int) ensures sum == 2 * n
+        { sum := 0; var i := 0; while i < n { i, sum := i + 1, sum + 2; } }";
+    const BOUND: &str = "invariant i <= n";
+    const SUM: &str = "invariant sum == 2 * i";
+    const NEEDLESS: &str = "invariant sum % 2 == 0";
+    const FALSE: &str = "invariant i != 1";
+
+    fn dafny_says(text: &str) -> Vec<&'static str> {
+        let is_proved = text.contains(BOUND) && text.contains(SUM);
+        [text.contains(FALSE).then_some("!= 1"), (!is_proved).then_some("{ sum := 0")].into_iter().flatten().collect()
+    }
+
+    fn prunes_shortens_and_confirms(answers: Option<Answers>) {
+        with_judge(TEXT, answers, |judge| {
+            let member = &judge.program.members()[0];
+            let body = member.place(member.node_at(TEXT.find("{ i, sum").unwrap() as u32));
+            let hint =
+                |&text: &&str| Hint { at: body, text: text.into(), change: Change::Clause { body, text: text.into() } };
+            let plan = |texts: &[&str]| texts.iter().map(hint).collect::<Plan>();
+            let search = Search { judge, failing: member.id };
+            let proof = search.prove(vec![plan(&[BOUND]), plan(&[NEEDLESS, FALSE, BOUND, SUM])]).unwrap();
+            assert_eq!(proof, Some(Proof { plan: plan(&[BOUND, SUM]), mended: vec![member.id] }));
+            assert_eq!(search.prove(vec![plan(&[FALSE, SUM, NEEDLESS])]).unwrap(), None);
+        });
+    }
+
+    #[test]
+    fn false_and_needless_hints_are_left_out_of_a_proof() {
+        prunes_shortens_and_confirms(Some(dafny_says));
+    }
+
+    #[test]
+    #[ignore = "needs Dafny"]
+    fn dafny_leads_the_search_to_the_same_proof() {
+        prunes_shortens_and_confirms(None);
+    }
 }

@@ -7,8 +7,7 @@ use super::{Repair, Role, Trait};
 use crate::dafny::edit::{self, Edit};
 use crate::dafny::{MemberId, Program, Span};
 use crate::evidence::change::{self, Change};
-use crate::evidence::verifier::{MemberResult, VariantVerdict, Variants, Verdict, Verifier, VerifyError};
-use crate::tools::dafny::Blame;
+use crate::evidence::verifier::{Judge, MemberResult, Ruling, VariantVerdict, Variants, VerifyError};
 
 /// Repairs in one member's batch: of those that passed tests, and of those that could not be tested.
 const BATCH: usize = 4;
@@ -18,9 +17,6 @@ const BATCH_RESOURCES: u64 = 80_000_000;
 /// Tokens of wrapped programs in one batch, each of which Dafny reads and translates anew. One who asks for a fix waits.
 const WRAPPED_TOKENS: usize = 50_000;
 const WRAPPED_TOKENS_TO_FIX: usize = 500_000;
-/// Solver resources for confirming: a multiple of the dearest proof before, within bounds.
-const GUARD_FACTOR: u64 = 8;
-const GUARD_RANGE: (u64, u64) = (15_000_000, 120_000_000);
 
 /// A repair that is waiting for Dafny, with its index among its member's.
 #[derive(Clone, Copy)]
@@ -46,35 +42,32 @@ pub enum Outcome {
     Undecided,
 }
 
-/// `queue` is best first, and `unverified` is Dafny's verdict before any repair.
-pub fn judge(
-    verifier: &Verifier,
-    program: &Program,
-    unverified: &[MemberResult],
-    queue: &[Entry],
-    is_fixing: bool,
-) -> Result<Vec<Trial>, VerifyError> {
+/// `queue` is best first.
+pub fn run(judge: &Judge, queue: &[Entry], is_fixing: bool) -> Result<Vec<Trial>, VerifyError> {
     let wrapped_tokens = if is_fixing { WRAPPED_TOKENS_TO_FIX } else { WRAPPED_TOKENS };
-    let mut judge = Judge { verifier, program, unverified, wrapped_tokens, trials: Vec::new() };
+    let mut session = Session { judge, program: judge.program, wrapped_tokens, trials: Vec::new() };
+    // Dafny has no word on a member that it skips.
+    let queue: Vec<Entry> = queue.iter().copied().filter(|entry| judge.before.member(entry.member).is_some()).collect();
     let tested: Vec<Entry> =
         queue.iter().copied().filter(|entry| !entry.repair.traits.contains(&Trait::Untested)).collect();
-    judge.confirm(&tested)?;
+    session.confirm(&tested)?;
     let mut winners = Vec::new();
-    for result in unverified {
+    for result in judge.before.unverified() {
         let is_mended =
-            queue.iter().any(|entry| entry.repair.role != Role::Contract && judge.mends(entry, result.member));
-        let waiting =
-            queue.iter().filter(|entry| entry.member == result.member && judge.outcome(entry).is_none() && !is_mended);
+            queue.iter().any(|entry| entry.repair.role != Role::Contract && session.mends(entry, result.member));
+        let waiting = queue
+            .iter()
+            .filter(|entry| entry.member == result.member && session.outcome(entry).is_none() && !is_mended);
         let limit = batch_size(tested.iter().any(|entry| entry.member == result.member), result.cost);
-        winners.extend(judge.batch(&waiting.copied().take(limit).collect::<Vec<_>>(), result)?);
+        winners.extend(session.batch(&waiting.copied().take(limit).collect::<Vec<_>>(), result)?);
     }
     if !winners.is_empty() {
         // With the repairs already found, so that this is the text that `fix` will write.
         let kept =
-            tested.iter().filter(|entry| judge.mends(entry, entry.member) && entry.repair.role != Role::Contract);
-        judge.confirm(&kept.copied().chain(winners).collect::<Vec<_>>())?;
+            tested.iter().filter(|entry| session.mends(entry, entry.member) && entry.repair.role != Role::Contract);
+        session.confirm(&kept.copied().chain(winners).collect::<Vec<_>>())?;
     }
-    Ok(judge.trials)
+    Ok(session.trials)
 }
 
 fn batch_size(is_tested: bool, cost: u64) -> usize {
@@ -82,15 +75,14 @@ fn batch_size(is_tested: bool, cost: u64) -> usize {
     (affordable as usize).min(if is_tested { BATCH } else { UNTESTED_BATCH })
 }
 
-struct Judge<'a> {
-    verifier: &'a Verifier<'a>,
+struct Session<'a> {
+    judge: &'a Judge<'a>,
     program: &'a Program,
-    unverified: &'a [MemberResult],
     wrapped_tokens: usize,
     trials: Vec<Trial>,
 }
 
-impl Judge<'_> {
+impl Session<'_> {
     fn outcome(&self, entry: &Entry) -> Option<&Outcome> {
         self.trials
             .iter()
@@ -127,35 +119,22 @@ impl Judge<'_> {
             }
         }
         let Some(edited) = change::applied(self.program, &changes).filter(|_| !picks.is_empty()) else { return Ok(()) };
-        let cost = self.unverified.iter().map(|result| result.cost).max().unwrap_or(0);
-        let guard = cost.saturating_mul(GUARD_FACTOR).clamp(GUARD_RANGE.0, GUARD_RANGE.1);
-        let verification = match self.verifier.verify_within(&edited, Some(guard)) {
-            // The batch will tell which of them Dafny does not accept as well typed.
-            Err(error) if error.blame() == Blame::Input => return Ok(()),
-            result => result?,
-        };
-        let verdict = |id| verification.member(id).map_or(Verdict::Verified, |result| result.verdict);
-        let failed_before = |id: &MemberId| self.unverified.iter().any(|result| result.member == *id);
-        let outcome = |(entry, affected): &(&Entry, Vec<MemberId>)| {
-            let required = affected.iter().filter(|id| !failed_before(id)).chain([&entry.member]);
-            match required
-                .map(|&id| verdict(id))
-                .filter(|verdict| *verdict != Verdict::Verified)
-                .min_by_key(|v| *v != Verdict::Failed)
-            {
-                None => Outcome::Verified(
-                    affected
-                        .iter()
-                        .copied()
-                        .filter(|id| failed_before(id) && verdict(*id) == Verdict::Verified)
-                        .collect(),
-                ),
-                Some(Verdict::Failed) => Outcome::Refuted,
-                Some(_) => Outcome::Undecided,
+        let hearing = self.judge.hear(&edited)?;
+        for (entry, affected) in &picks {
+            match hearing.ruling(entry.member) {
+                Ruling::Verified => {
+                    let mended = hearing.mended.iter().copied().filter(|member| affected.contains(member));
+                    self.record(entry, Outcome::Verified(mended.collect()));
+                }
+                // The batch will tell which of them Dafny does not accept as well typed.
+                Ruling::Rejected => {}
+                // The harm may be another's.
+                _ if hearing.harm != Ruling::Verified && picks.len() > 1 => self.confirm(&[**entry])?,
+                Ruling::Refuted => self.record(entry, Outcome::Refuted),
+                Ruling::Undecided => self.record(entry, Outcome::Undecided),
+                Ruling::Unchecked => {}
             }
-        };
-        let outcomes: Vec<Outcome> = picks.iter().map(outcome).collect();
-        picks.iter().zip(outcomes).for_each(|((entry, _), outcome)| self.record(entry, outcome));
+        }
         Ok(())
     }
 
@@ -183,13 +162,12 @@ impl Judge<'_> {
             let versions = entries.iter().enumerate().filter_map(|(position, entry)| Some((position, text(entry)?)));
             let (positions, texts): (Vec<usize>, Vec<Vec<u8>>) =
                 versions.take(Variants::fitting(self.program, member, &also, self.wrapped_tokens)).unzip();
-            let results = self.verifier.verify_variants(
-                self.program,
-                Variants { member, texts: &texts, also: &also, original_cost: failing.cost },
-            )?;
+            let results =
+                self.judge.variants(Variants { member, texts: &texts, also: &also, original_cost: failing.cost })?;
             for (position, result) in positions.into_iter().zip(results) {
                 match result.verdict {
                     VariantVerdict::Verified | VariantVerdict::Unchecked => accepted[position] = true,
+                    VariantVerdict::Unrecorded => {}
                     VariantVerdict::TimedOut => self.record(&entries[position], Outcome::Undecided),
                     VariantVerdict::Failed | VariantVerdict::Rejected(_) => {
                         self.record(&entries[position], Outcome::Refuted)

@@ -5,10 +5,13 @@
 
 mod draft;
 mod error;
+mod judge;
 mod keys;
 mod kind;
 mod reading;
 mod result;
+#[cfg(test)]
+pub(super) mod script;
 #[cfg(test)]
 pub(super) mod tests;
 mod trials;
@@ -25,6 +28,7 @@ use crate::tools::dafny::{Answer, Batch, Dafny, Diagnostic, Job};
 use crate::tools::process::Cancelled;
 use draft::{Draft, Submission};
 pub use error::VerifyError;
+pub use judge::{Caveats, Judge, Rigour, Ruling};
 pub(super) use keys::Keys;
 pub use kind::ObligationKind;
 use reading::Reader;
@@ -83,29 +87,23 @@ impl<'a> Verifier<'a> {
         Self { dafny, cancelled, seed: None }
     }
 
-    /// Dafny drops the attribute that would seed a single proof, so each seed takes a process.
-    pub fn with_seed(self, seed: u32) -> Self {
-        Self { seed: Some(seed), ..self }
-    }
-
     /// What `dafny verify` says of the members that are asked about. Starts at most one process.
     pub fn verify(&self, program: &Program) -> Result<Verification, VerifyError> {
-        self.verify_within(program, None)
+        self.check(program, Rigour::Plain)
     }
 
-    /// As [`Verifier::verify`], but a proof batch that needs more solver resources than `guard` gets no verdict.
-    /// This is how an edit is confirmed: pass [`Program::with_text`].
-    pub fn verify_within(&self, program: &Program, guard: Option<u64>) -> Result<Verification, VerifyError> {
+    fn check(&self, program: &Program, rigour: Rigour) -> Result<Verification, VerifyError> {
+        let guard = if let Rigour::Within(guard) = rigour { Some(guard) } else { None };
         let keys = Keys::new(program);
         let scope = Scope::new(program, &keys);
-        let whole = self.recall_within(scope.key, guard)?;
+        let whole = self.recall_with(scope.key, rigour)?;
         if let Some(Whole::Rejected(errors)) = &whole {
             return Err(VerifyError::rejected(program, errors));
         }
         let members: Vec<(&Member, Key)> = scope.members.iter().map(|&it| (it, keys.member(it.id))).collect();
         let mut known = FxHashMap::default();
         for (member, key) in &members {
-            if let Some(mut result) = self.recall_within::<MemberResult>(*key, guard)? {
+            if let Some(mut result) = self.recall_with::<MemberResult>(*key, rigour)? {
                 result.obligations.iter_mut().for_each(|obligation| obligation.renumber(program));
                 known.insert(member.id, result);
             }
@@ -125,6 +123,7 @@ impl<'a> Verifier<'a> {
         Ok(Verification {
             members: members.iter().filter_map(|(member, _)| known.remove(&member.id)).collect(),
             others,
+            ..Verification::default()
         })
     }
 
@@ -180,7 +179,7 @@ impl<'a> Verifier<'a> {
             members.push(result);
         }
         self.remember_within(scope.key, guard, Whole::Accepted { others: others.clone() }, &strays);
-        Ok(Verification { members, others })
+        Ok(Verification { members, others, ..Verification::default() })
     }
 
     fn submit(
@@ -211,9 +210,12 @@ impl<'a> Verifier<'a> {
         self.seed.map_or(key, |seed| Key::of(&(key, "seed", seed)))
     }
 
-    fn recall_within<R: Record>(&self, key: Key, guard: Option<u64>) -> Result<Option<R>, VerifyError> {
-        match (self.recall(key)?, guard) {
-            (None, Some(guard)) => self.recall(Key::of(&(key, guard))),
+    fn recall_with<R: Record>(&self, key: Key, rigour: Rigour) -> Result<Option<R>, VerifyError> {
+        if rigour == Rigour::Afresh {
+            return Ok(None);
+        }
+        match (self.recall(key)?, rigour) {
+            (None, Rigour::Within(guard)) => self.recall(Key::of(&(key, guard))),
             (record, _) => Ok(record),
         }
     }

@@ -6,15 +6,29 @@ use super::ObligationKind;
 use crate::dafny::{FileId, Member, MemberId, NodeId, NodeKind, Place, Program, Span};
 
 /// Dafny's results for one program.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Verification {
-    /// Those of [`Program::to_verify`], in the program's order.
+    /// Those of [`Program::to_verify`] that were not skipped, in the program's order.
     pub members: Vec<MemberResult>,
     /// Errors that belong to no member above: in a datatype's default value, say, or in a library.
     pub others: Vec<OtherError>,
+    /// The members in which Dafny found no fault, but which it was told not to prove, or not wholly.
+    pub skipped: Vec<Skipped>,
+    /// Whether a replay took a member for verified from a record under an old key, which may be out of date.
+    pub rests_on_old_keys: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Skipped {
+    pub member: MemberId,
 }
 
 impl Verification {
+    /// Whether Dafny proved all that was asked about.
+    pub fn is_complete_proof(&self) -> bool {
+        self.unverified().next().is_none() && self.others.is_empty() && self.skipped.is_empty()
+    }
+
     /// The members that failed or got no verdict.
     pub fn unverified(&self) -> impl Iterator<Item = &MemberResult> {
         self.members.iter().filter(|result| result.verdict != Verdict::Verified)

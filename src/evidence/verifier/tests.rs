@@ -156,7 +156,7 @@ mod with_a_stand_in {
         fn verify(&self, text: &str, guard: Option<u64>) -> (Result<Verification, VerifyError>, String) {
             let settings = Settings { executable: Some(self.0.path().into()), ..Settings::default() };
             let dafny = Dafny::new(settings, Cache::new(&self.0));
-            let result = verifier(&dafny).verify_within(&program(text), guard);
+            let result = verifier(&dafny).check(&program(text), guard.map_or(Rigour::Plain, Rigour::Within));
             let log = self.0.path().join("dafny.log");
             let seen = std::fs::read_to_string(&log).unwrap_or_default();
             std::fs::write(log, "").unwrap();
@@ -315,4 +315,41 @@ fn a_variant_gets_no_more_resources_than_the_user_allows() {
         let variants = Variants { member: member(&program, "Grows"), texts: &texts, also: &[], original_cost: 0 };
         assert_eq!(verifier(&dafny).verify_variants(&program, variants).unwrap()[0].verdict, verdict);
     }
+}
+
+fn rules_on_harm_inside_and_outside_members(answers: Option<script::Answers>) {
+    let text = "function Limit(): int { 10 }
+        function Spare(): int { 0 }
+        datatype Low = Low(x: nat := Limit() - 11)
+        datatype High = High(x: nat := 12 - Limit() - Spare())
+        lemma Bounded() ensures Limit() != 14 {}
+        method Test() { assert Limit() + Spare() != 10; }";
+    script::with_judge(text, answers, |judge| {
+        let ruling = |from: &str, to: &str| {
+            let edited = judge.program.with_text(FileId::ROOT, text.replace(from, to).into());
+            judge.hear(&edited).unwrap().ruling(member(judge.program, "Test").id)
+        };
+        assert_eq!(ruling("{ 10 }", "{ 11 }"), Ruling::Verified);
+        // The old error stays, a few tokens further on.
+        assert_eq!(ruling("{ 0 }", "{ 0 + 1 }"), Ruling::Verified);
+        // One error outside the members goes, and another with the same message comes.
+        assert_eq!(ruling("{ 10 }", "{ 13 }"), Ruling::Refuted);
+        assert_eq!(ruling("!= 14", "!= 15"), Ruling::Refuted);
+    });
+}
+
+#[test]
+fn an_edit_is_verified_only_if_it_adds_no_error() {
+    rules_on_harm_inside_and_outside_members(Some(|text| match text {
+        _ if text.contains("{ 11 }") => vec![],
+        _ if text.contains("{ 13 }") => vec!["- Spare"],
+        _ if text.contains("0 + 1") => vec!["- 11"],
+        _ => vec!["- 11", "assert"],
+    }));
+}
+
+#[test]
+#[ignore = "needs Dafny"]
+fn dafny_finds_the_errors_that_an_edit_adds() {
+    rules_on_harm_inside_and_outside_members(None);
 }

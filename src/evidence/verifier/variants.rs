@@ -40,7 +40,7 @@ impl Variants<'_> {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum VariantVerdict {
-    /// The members asked about verify. [`Verifier::verify_within`] says whether the rest of the program still does.
+    /// The members asked about verify. [`super::Judge::hear`] says whether the rest of the program still does.
     Verified,
     Failed,
     /// The solver ran out of resources or time, and nothing failed.
@@ -49,6 +49,8 @@ pub enum VariantVerdict {
     Rejected(String),
     /// Dafny logged no proof: there was nothing to prove, or an attribute or option switched it off.
     Unchecked,
+    /// A replay has no run on this version.
+    Unrecorded,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,7 +80,11 @@ impl Record for StoredVariant {
 
 impl Verifier<'_> {
     /// One result for each text. Those not stored yet are verified together, in one process unless some are ill-typed.
-    pub fn verify_variants(&self, program: &Program, variants: Variants) -> Result<Vec<VariantResult>, VerifyError> {
+    pub(super) fn verify_variants(
+        &self,
+        program: &Program,
+        variants: Variants,
+    ) -> Result<Vec<VariantResult>, VerifyError> {
         let Variants { member: original, also, .. } = variants;
         let resource_limit = Variants::resource_limit(variants.original_cost);
         let programs: Vec<Program> = variants.texts.iter().map(|text| replace(program, original, text)).collect();
@@ -96,6 +102,8 @@ impl Verifier<'_> {
             let members: Vec<Key> = [original.id].iter().chain(also).map(|&id| keys.member(id)).collect();
             let key = Key::of(&(members, resource_limit));
             let record = self.recall(key)?;
+            let unrecorded = StoredVariant { verdict: VariantVerdict::Unrecorded, obligations: Vec::new() };
+            let record = record.or(self.dafny.is_offline().then_some(unrecorded));
             if record.is_none() {
                 trials.push(Trial { program: edited, member, edits: Vec::new(), also, resource_limit });
                 slots.push((stored.len(), key));
@@ -114,7 +122,7 @@ impl Verifier<'_> {
     }
 }
 
-fn replace(program: &Program, member: &Member, text: &[u8]) -> Program {
+pub(super) fn replace(program: &Program, member: &Member, text: &[u8]) -> Program {
     let (bytes, span) = (&program.file(member.file).bytes, member.decl.span.range());
     program.with_text(member.file, [&bytes[..span.start], text, &bytes[span.end..]].concat())
 }
@@ -132,7 +140,7 @@ fn declared_in<'a>(edited: &'a Program, program: &Program, original: &Member) ->
     }
 }
 
-fn with_offsets(record: StoredVariant, edited: &Program, original: &Member) -> VariantResult {
+pub(super) fn with_offsets(record: StoredVariant, edited: &Program, original: &Member) -> VariantResult {
     let error = |mut obligation: Obligation| {
         obligation.renumber(edited);
         let span = obligation.at.span(edited).filter(|_| obligation.at.place.member == original.id);

@@ -10,8 +10,8 @@ use std::path::Path;
 use super::cancellation::Cancellation;
 use super::render::wording;
 use crate::dafny::{Span, edit};
-use crate::queries::report::{Edit, Failure, Fix, FixKind, FixStatus, Verdict};
-use crate::queries::{Analysis, Error, Report, Technique};
+use crate::queries::report::{Edit, Fix, FixKind, FixStatus, Verdict};
+use crate::queries::{Analysis, Error, Finding, Reliance, Report, Technique};
 
 pub struct Request<'a> {
     pub path: &'a Path,
@@ -41,33 +41,41 @@ pub struct Fixed {
 enum Ending {
     /// Any fixes are only tested.
     NotVerified,
-    /// The verified fixes together break a member that passed, so none is offered.
-    Clash,
+    /// The fixes were verified one by one, but the whole result is not, so none is offered.
+    Withdrawn,
     /// With Dafny's verdict on the new texts.
-    Verified { after: Box<Report>, is_written: bool },
+    Verified { after: Finding, is_written: bool },
 }
 
 /// The analysis should have `Options::fixing` set.
-pub fn fix(mut analysis: Analysis, request: &Request, cancellation: &Cancellation) -> Result<Fixed, Error> {
+pub fn fix(analysis: Analysis, request: &Request, cancellation: &Cancellation) -> Result<Fixed, Error> {
     let technique = Technique::builtin("auto")?;
     let report = cancellation.ask(&analysis, |analysis| analysis.locate(request.path, &technique))?;
     let verified = choose(&report, request, FixStatus::Verified);
     let is_verified = !verified.is_empty();
     let fixes = if is_verified { verified } else { choose(&report, request, FixStatus::Tested) };
     let mut texts = edited(&report, &fixes)?;
-    let warnings = fixes.iter().flat_map(|fix| fix.warnings.clone()).collect();
+    let mut warnings: Vec<String> = fixes.iter().flat_map(|fix| fix.warnings.clone()).collect();
     let mut ending = Ending::NotVerified;
     if is_verified {
-        texts.iter().for_each(|(file, text)| analysis.set_text(&report.sources[file].path, text.clone()));
-        let after = Box::new(cancellation.ask(&analysis, |analysis| analysis.verify(request.path))?);
-        if after.failures.iter().any(|new| report.failures.iter().all(|old| old.member != new.member)) {
-            texts.clear();
-            ending = Ending::Clash;
-        } else {
-            if request.write {
-                files::replace(&report, &texts, request.within)?;
+        let ids: Vec<u32> = fixes.iter().flat_map(|fix| &fix.failures).copied().collect();
+        let claimed: Vec<&str> =
+            report.failures.iter().filter(|it| ids.contains(&it.id)).map(|it| it.member.as_str()).collect();
+        let reliance = if request.write { Reliance::Afresh } else { Reliance::Stored };
+        let after = cancellation.ask(&analysis, |analysis| analysis.judge(request.path, &texts, &claimed, reliance))?;
+        warnings.extend(after.notes.iter().filter(|note| !report.notes.contains(note)).cloned());
+        match after.status {
+            Some(FixStatus::Verified) => {
+                if request.write {
+                    files::replace(&report, &texts, request.within)?;
+                }
+                ending = Ending::Verified { after, is_written: request.write };
             }
-            ending = Ending::Verified { after, is_written: request.write };
+            Some(FixStatus::Tested) => {}
+            None => {
+                texts.clear();
+                ending = Ending::Withdrawn;
+            }
         }
     }
     Ok(Fixed { report, texts, warnings, ending, withholds_contract_changes: !request.allow_contract_changes })
@@ -76,7 +84,10 @@ pub fn fix(mut analysis: Analysis, request: &Request, cancellation: &Cancellatio
 impl Fixed {
     /// Whether Dafny accepts the program with the fixes.
     pub fn verifies(&self) -> bool {
-        self.last_report().verdict == Verdict::Verified
+        match &self.ending {
+            Ending::Verified { after, .. } => after.is_complete_proof,
+            Ending::NotVerified | Ending::Withdrawn => self.report.verdict == Verdict::Verified,
+        }
     }
 
     pub fn write_diff(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -90,9 +101,9 @@ impl Fixed {
     pub fn remarks(&self, spelling: &Spelling) -> Vec<String> {
         let Spelling { write, edit_only, .. } = spelling;
         let outcome = match self.ending {
-            Ending::Clash => {
-                let clash = "each fix verifies, but together they break another member";
-                return vec![format!("{clash}; choose among them with {edit_only}")];
+            Ending::Withdrawn => {
+                let withdrawn = "each fix verified on its own, but Dafny does not accept the whole result";
+                return vec![format!("{withdrawn}, so none is offered; choose among them with {edit_only}")];
             }
             Ending::Verified { is_written: true, .. } if self.verifies() => {
                 Some(format!("the fix is written, and Dafny accepts {}", self.report.subject()))
@@ -112,12 +123,12 @@ impl Fixed {
                 "this passes faultline's tests but Dafny has not verified it, so {write} does not apply it"
             )),
         };
-        let left = self.last_report().failures.iter().map(|failure| self.still_fails(failure, spelling));
+        let left = self.failing().into_iter().map(|member| self.still_fails(member, spelling));
         self.warnings.iter().cloned().chain(outcome).chain(left).collect()
     }
 
-    fn still_fails(&self, Failure { member, .. }: &Failure, spelling: &Spelling) -> String {
-        let before = self.report.failures.iter().filter(|old| old.member == *member);
+    fn still_fails(&self, member: &str, spelling: &Spelling) -> String {
+        let before = self.report.failures.iter().filter(|old| old.member == member);
         let mut offered = before.flat_map(|old| wording::fixes(&self.report, old));
         if self.withholds_contract_changes
             && offered.any(|fix| fix.kind == FixKind::Contract && fix.status == FixStatus::Verified)
@@ -128,10 +139,13 @@ impl Fixed {
         }
     }
 
-    fn last_report(&self) -> &Report {
+    fn failing(&self) -> Vec<&str> {
+        let before = self.report.failures.iter().map(|failure| failure.member.as_str());
         match &self.ending {
-            Ending::Verified { after, .. } => after,
-            Ending::NotVerified | Ending::Clash => &self.report,
+            Ending::Verified { after, .. } => {
+                before.filter(|name| after.unproved.iter().any(|it| it == name)).collect()
+            }
+            Ending::NotVerified | Ending::Withdrawn => before.collect(),
         }
     }
 }

@@ -14,7 +14,7 @@ pub struct Counterexamples;
 
 /// The disk cache has a result for each member, so Dafny sees only those whose keys are new.
 #[salsa::tracked]
-fn verification(db: &dyn Db, root: File) -> Result<Verification, Error> {
+pub(super) fn verification(db: &dyn Db, root: File) -> Result<Verification, Error> {
     let program = views::token_view(db, root)?;
     with_tools(db, |cancelled| Verifier::new(&db.context().dafny, cancelled).verify(&program))
 }
@@ -116,8 +116,13 @@ fn describe_other(draft: &mut Draft, error: &OtherError) {
     let (kind, message) = (error.kind.name().to_owned(), error.message.clone());
     let obligation =
         Obligation { kind, location: location.clone(), message, conjunct: None, values: Bindings::default() };
-    let member = draft.program.member_at(file, span.start).map_or("a declaration", |member| &member.name);
-    draft.failure_outside_members(member, location).obligations.push(obligation);
+    draft.failure_outside_members(owner(draft.program, error), location).obligations.push(obligation);
+}
+
+/// What a report calls the declaration that an error outside the members is in.
+pub fn owner<'a>(program: &'a Program, error: &OtherError) -> &'a str {
+    let member = error.at.and_then(|at| at.span(program)).and_then(|(file, span)| program.member_at(file, span.start));
+    member.map_or("a declaration", |member| &member.name)
 }
 
 impl From<VerifyError> for Error {

@@ -4,6 +4,7 @@
 //! file here with a memoised query that reads `views` and an implementation of [`Kind`], and list it in [`KINDS`].
 
 pub(super) mod counterexamples;
+pub(super) mod judging;
 mod layout;
 mod model;
 mod paths;
@@ -147,20 +148,6 @@ pub fn gather(db: &dyn Db, root: File, wanted: &[Wanted]) -> Result<Gathered, Er
     gathered.failing.sort_unstable();
     gathered.failing.dedup();
     Ok(gathered)
-}
-
-/// Further runs of a Dafny that has given its verdict only add to a report, so one that hangs or crashes costs a note.
-fn unless_broken<T>(result: &Result<T, Error>) -> Result<Option<&T>, Error> {
-    match result {
-        Err(Error::ToolBroke(_)) => Ok(None),
-        result => Ok(Some(result.as_ref()?)),
-    }
-}
-
-fn note_if_broken<T>(result: &Result<T, Error>, draft: &mut Draft, lost: &str) {
-    if let Err(Error::ToolBroke(cause)) = result {
-        draft.report.notes.push(format!("going on without {lost}: {cause}"));
-    }
 }
 
 pub fn check_allowed(context: &Context, kind: &dyn Kind) -> Result<(), Error> {

@@ -16,7 +16,8 @@ pub struct Paths;
 fn failing_paths(db: &dyn Db, root: File) -> Result<Vec<MemberPaths>, Error> {
     let members = counterexamples::unverified(db, root).clone()?;
     let program = views::proof_view(db, root, members.iter().map(|result| result.member).collect())?;
-    let (verification, settings) = (Verification { members, others: Vec::new() }, settings(&db.context().options));
+    let (verification, settings) =
+        (Verification { members, ..Verification::default() }, settings(&db.context().options));
     with_tools(db, |cancelled| {
         paths::collect(&Verifier::new(&db.context().dafny, cancelled), &program, &verification, settings)
     })

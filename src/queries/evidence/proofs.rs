@@ -1,14 +1,15 @@
 //! The `proofs` evidence: where the proof of a failing member gives out, and the hints that close it.
 
-use super::{Kind, RUNS, counterexamples, note_if_broken, runs, unless_broken};
+use super::judging::{Judged, note_caveats, unless_broken, with_judge};
+use super::{Kind, RUNS, counterexamples, runs};
 use crate::dafny::interpreter::{Event, Machine, Watcher};
 use crate::dafny::{MemberId, NodeId, NodeKind};
 use crate::evidence::proofs::{self, Findings, Hint, Proof, Search, Slowness};
 use crate::evidence::snapshots::invariants::{self, Samples};
 use crate::evidence::snapshots::state::{State, States};
 use crate::evidence::suite::Suite;
-use crate::evidence::verifier::{Verdict, Verifier, VerifyError};
-use crate::queries::database::{Db, File, with_tools};
+use crate::evidence::verifier::{Judge, Verdict};
+use crate::queries::database::{Db, File};
 use crate::queries::draft::Draft;
 use crate::queries::report::{Diagnosis, FixKind, FixStatus};
 use crate::queries::{Error, views};
@@ -70,31 +71,24 @@ fn inferred_invariants(suite: &mut Suite) -> Vec<(NodeId, Vec<String>)> {
     watcher.0.iter().map(|(head, _, samples)| (*head, texts(samples))).collect()
 }
 
-/// Runs `work` with Dafny on one failing member.
-fn with_search<T>(
-    db: &dyn Db,
-    root: File,
-    failing: MemberId,
-    work: impl FnOnce(&Search) -> Result<T, VerifyError>,
-) -> Result<T, Error> {
-    let program = views::token_view(db, root)?;
-    with_tools(db, |cancelled| {
-        let verifier = Verifier::new(&db.context().dafny, cancelled);
-        work(&Search { verifier, program: &program, before: &verifier.verify(&program)?, failing })
-    })
-}
-
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Narrowed {
     unproved: Vec<(MemberId, Vec<Hint>)>,
     slow: Vec<(MemberId, Slowness)>,
 }
 
-/// Only for members on which runs have nothing to say.
 #[salsa::tracked]
-fn narrowed(db: &dyn Db, root: File) -> Result<Narrowed, Error> {
+fn narrowed(db: &dyn Db, root: File) -> Result<Judged<Narrowed>, Error> {
+    if counterexamples::verdicts(db, root)?.is_none() {
+        return Ok(Judged::default());
+    }
+    with_judge(db, root, |judge| narrow(db, root, judge))
+}
+
+/// Only for members on which runs have nothing to say.
+fn narrow(db: &dyn Db, root: File, judge: &Judge) -> Result<Narrowed, Error> {
     let mut narrowed = Narrowed::default();
-    for result in counterexamples::verdicts(db, root)?.unwrap_or_default() {
+    for result in judge.before.unverified() {
         let member = result.member;
         if narrowed.unproved.len() + narrowed.slow.len() == MAX_NARROWED
             || runs::summary(db, root, member).as_ref()?.failed > 0
@@ -103,29 +97,36 @@ fn narrowed(db: &dyn Db, root: File) -> Result<Narrowed, Error> {
             continue;
         }
         if result.verdict == Verdict::TimedOut {
-            narrowed.slow.push((member, with_search(db, root, member, proofs::slowness)?));
+            narrowed.slow.push((member, proofs::slowness(&Search { judge, failing: member })?));
         } else {
-            narrowed.unproved.push((member, with_search(db, root, member, proofs::unproved_parts)?));
+            narrowed.unproved.push((member, proofs::unproved_parts(&Search { judge, failing: member })?));
         }
     }
     Ok(narrowed)
 }
 
 #[salsa::tracked]
-fn verified(db: &dyn Db, root: File) -> Result<Vec<Proof>, Error> {
+fn verified(db: &dyn Db, root: File) -> Result<Judged<Vec<Proof>>, Error> {
+    if counterexamples::verdicts(db, root)?.is_none() || !db.context().options.fixing {
+        return Ok(Judged::default());
+    }
+    with_judge(db, root, |judge| prove(db, root, judge))
+}
+
+fn prove(db: &dyn Db, root: File, judge: &Judge) -> Result<Vec<Proof>, Error> {
     let mut found: Vec<Proof> = Vec::new();
-    let unverified = counterexamples::verdicts(db, root)?.filter(|_| db.context().options.fixing);
-    for member in unverified.unwrap_or_default().iter().map(|result| result.member) {
+    for member in judge.before.unverified().map(|result| result.member) {
         if found.iter().any(|proof| proof.mended.contains(&member))
             || runs::summary(db, root, member).as_ref()?.is_bug()
         {
             continue;
         }
         let promising = findings(db, root, member, false).as_ref()?.promising();
-        let mut proof = with_search(db, root, member, |search| search.prove(promising))?;
+        let search = Search { judge, failing: member };
+        let mut proof = search.prove(promising)?;
         if proof.is_none() {
             let plans = findings(db, root, member, true).as_ref()?.last_resorts.clone();
-            proof = with_search(db, root, member, |search| search.prove(plans))?;
+            proof = search.prove(plans)?;
         }
         found.extend(proof);
     }
@@ -161,8 +162,8 @@ impl Kind for Proofs {
     }
 
     fn describe(&self, db: &dyn Db, root: File, draft: &mut Draft) -> Result<(), Error> {
-        note_if_broken(narrowed(db, root), draft, "a closer look at the unproved goals");
-        note_if_broken(verified(db, root), draft, "Dafny's verdicts on hints");
+        note_caveats(narrowed(db, root), draft, "a closer look at the unproved goals");
+        note_caveats(verified(db, root), draft, "Dafny's verdicts on hints");
         // These come first, so that the same edits are not offered again as merely tested.
         for proof in unless_broken(verified(db, root))?.into_iter().flatten() {
             offer(draft, &proof.plan, FixKind::Proof, FixStatus::Verified, &proof.mended);

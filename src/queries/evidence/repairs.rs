@@ -2,15 +2,16 @@
 
 use std::sync::OnceLock;
 
-use super::{Kind, RUNS, counterexamples, note_if_broken, runs, unless_broken};
+use super::judging::{Judged, note_caveats, unless_broken, with_judge};
+use super::{Kind, RUNS, counterexamples, runs};
 use crate::dafny::syntax::ast::MemberKind;
 use crate::dafny::{Member, MemberId, Place};
 use crate::datalog::Value;
 use crate::evidence::repairs::trials::{self, Entry, Outcome, Trial};
 use crate::evidence::repairs::{self, Repair, Role, Trait};
 use crate::evidence::runs::is_testable;
-use crate::evidence::verifier::{Verdict, Verifier};
-use crate::queries::database::{Db, File, with_tools};
+use crate::evidence::verifier::Verdict;
+use crate::queries::database::{Db, File};
 use crate::queries::draft::Draft;
 use crate::queries::report::{FixKind, FixStatus};
 use crate::queries::{Error, Technique, ranking, scope, source, views};
@@ -111,13 +112,12 @@ fn entries(db: &dyn Db, root: File) -> Result<Vec<Entry<'_>>, Error> {
 }
 
 #[salsa::tracked]
-fn verdicts(db: &dyn Db, root: File) -> Result<Vec<Trial>, Error> {
-    let Some(unverified) = counterexamples::verdicts(db, root)? else { return Ok(Vec::new()) };
-    let (program, entries) = (views::token_view(db, root)?, entries(db, root)?);
-    with_tools(db, |cancelled| {
-        let verifier = Verifier::new(&db.context().dafny, cancelled);
-        trials::judge(&verifier, &program, unverified, &entries, db.context().options.fixing)
-    })
+fn verdicts(db: &dyn Db, root: File) -> Result<Judged<Vec<Trial>>, Error> {
+    if counterexamples::verdicts(db, root)?.is_none() {
+        return Ok(Judged::default());
+    }
+    let entries = entries(db, root)?;
+    with_judge(db, root, |judge| Ok(trials::run(judge, &entries, db.context().options.fixing)?))
 }
 
 impl Kind for Repairs {
@@ -214,7 +214,7 @@ impl Kind for Trials {
     }
 
     fn describe(&self, db: &dyn Db, root: File, draft: &mut Draft) -> Result<(), Error> {
-        note_if_broken(verdicts(db, root), draft, "Dafny's verdicts on repairs");
+        note_caveats(verdicts(db, root), draft, "Dafny's verdicts on repairs");
         Ok(())
     }
 }

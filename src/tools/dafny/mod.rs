@@ -115,6 +115,11 @@ impl Dafny {
         self.version.get().map(String::as_str)
     }
 
+    /// Whether it only replays stored results.
+    pub fn is_offline(&self) -> bool {
+        self.settings.offline
+    }
+
     /// How many times `dafny verify` was started.
     #[cfg(test)]
     pub fn runs(&self) -> usize {
