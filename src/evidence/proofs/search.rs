@@ -195,7 +195,8 @@ mod tests {
     use crate::evidence::verifier::script::{Answers, with_judge};
 
     const TEXT: &str = "method Fill(n: nat) returns (sum: int) ensures sum == 2 * n
-        { sum := 0; var i := 0; while i < n { i, sum := i + 1, sum + 2; } }";
+        { sum := 0; var i := 0; while i < n
+          { i, sum := i + 1, sum + 2; } }";
     const BOUND: &str = "invariant i <= n";
     const SUM: &str = "invariant sum == 2 * i";
     const NEEDLESS: &str = "invariant sum % 2 == 0";
