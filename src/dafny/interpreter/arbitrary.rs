@@ -82,6 +82,17 @@ impl Machine<'_> {
         Ok(self.arbitrary(&ty, &mut Palette::plain(3))?.unwrap_or(Value::Unknown))
     }
 
+    /// Whether Dafny wrongly takes 0 for a value of the type, and no other is found. Its proofs may rest on that.
+    pub(super) fn seems_empty(&mut self, ty: &Ty) -> bool {
+        let world = &self.code.world;
+        let constraint = world.declaration(ty).and_then(|info| info.constraint);
+        let lacks_witness = constraint.is_some_and(|id| world.signature(id).decl.clauses.is_empty());
+        let has_value = |machine: &mut Self| {
+            Ok(machine.conforms(&Value::Int(0), ty)? || machine.uninitialized(ty)? != Value::Unknown)
+        };
+        lacks_witness && world.carrier(ty).head == Head::Int && self.aside(10 * ATTEMPTS, has_value) == Some(false)
+    }
+
     /// A value of the type, or `None` if none was found.
     pub fn arbitrary(&mut self, ty: &Ty, palette: &mut Palette) -> Eval<Option<Value>> {
         self.spend(1)?;

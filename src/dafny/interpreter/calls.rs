@@ -69,6 +69,11 @@ impl<'m> Machine<'m> {
         let Some(routine) = self.code.routine(self.entry) else { return Ok(Vec::new()) };
         self.frame.measure = self.measure(&routine.measure)?;
         if routine.value.is_none() {
+            if self.settings.thorough
+                && self.code.world.signature(self.entry).results.iter().any(|ty| self.seems_empty(ty))
+            {
+                return self.unknown(self.busy_at, "the type of a result lacks a `witness`, and may have no values");
+            }
             self.frame.writable = self.writable(routine)?;
             return self.run_method(routine, self.busy_at);
         }
@@ -210,7 +215,22 @@ impl<'m> Machine<'m> {
                 self.hint(|machine| machine.violate(Check::Measure, at, &routine.measure))?;
             }
         }
-        if routine.may_diverge { Ok(()) } else { self.check_repetition(routine, at) }
+        if routine.may_diverge || self.may_be_progress() { Ok(()) } else { self.check_repetition(routine, at) }
+    }
+
+    /// Whether a call of another member may lower the measure, so that a cycle through it is another call's fault.
+    /// Where none is written, Dafny's measure is the parameters.
+    fn may_be_progress(&self) -> bool {
+        let Some(caller) = self.callers.last().filter(|caller| caller.routine != self.frame.routine) else {
+            return false;
+        };
+        let [before, after] = [caller, &self.frame].map(|frame| match self.code.routine(frame.routine)? {
+            routine if routine.measure.is_empty() => {
+                self.stack.get(frame.base + 1..frame.base + routine.first_result as usize)
+            }
+            _ => frame.measure.as_deref(),
+        });
+        before.zip(after).is_some_and(|(before, after)| super::checks::decreases(before, after) != Some(false))
     }
 
     fn check_repetition(&mut self, routine: &Routine, at: Place) -> Eval<()> {
@@ -246,7 +266,16 @@ impl<'m> Machine<'m> {
         if let Some(known) = key.as_ref().and_then(|key| self.memo.get(key)) {
             return Ok(known.clone());
         }
-        let value = self.eval(body)?;
+        let is_scrutinised = self.settings.thorough && id != self.entry;
+        if let Some(node) = routine.undeclared_read.filter(|_| is_scrutinised) {
+            // Dafny's proof of the caller takes the result to be the same in every state.
+            let at = self.code.world.signature(id).member.place(node);
+            return self.halt(End::Unknown(at, "it calls a function that reads memory without a `reads` clause"));
+        }
+        let value = match self.eval(body) {
+            Err(Stop::Unknown) if is_scrutinised && !self.in_postcondition => return self.without_result(routine),
+            result => result?,
+        };
         if let Some(key) = key {
             self.memo.insert(key, value.clone());
         }
@@ -261,6 +290,20 @@ impl<'m> Machine<'m> {
             held?;
         }
         Ok(value)
+    }
+
+    /// A callee whose result is unknown may still promise what is false of any result, and its caller may rely on that.
+    fn without_result(&mut self, routine: &Routine) -> Eval<Value> {
+        let (at, reason) = self.obstacle;
+        self.set(routine.first_result, Value::Unknown);
+        self.in_postcondition = true;
+        let holds = self.speculate(|machine| machine.all_hold(&routine.ensures));
+        self.in_postcondition = false;
+        match holds {
+            Ok(false) => self.halt(End::Blocked(at)),
+            Err(Stop::Halt) => Err(Stop::Halt),
+            _ => self.unknown(at, reason),
+        }
     }
 
     fn checks_postconditions(&self, routine: &Routine) -> bool {

@@ -120,6 +120,8 @@ pub struct Routine {
     pub(super) recursive_with: Vec<RoutineId>,
     pub(super) may_diverge: bool,
     pub(super) uses_old: bool,
+    /// Where a function without a `reads` clause reads memory.
+    pub(super) undeclared_read: Option<NodeId>,
     /// `{:autocontracts}` ends its body with updates of `Repr`.
     pub(super) updates_representation: bool,
     /// Its postconditions are assumptions: it has no body, or is a lemma that rests on an `assume`.

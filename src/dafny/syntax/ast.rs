@@ -200,6 +200,8 @@ pub struct Variable {
     pub id: NodeId,
     pub name: Name,
     pub ghost: bool,
+    /// `{:assumption}`: it starts as `true`.
+    pub is_assumption: bool,
     pub ty: Option<Type>,
     /// A parameter's default, or the collection after a bound variable's `<-`.
     pub value: Option<Box<Expr>>,

@@ -3,7 +3,7 @@
 use super::Step;
 use super::coverage::Coverage;
 use super::spots::{is_well_typed, receiver_type};
-use crate::dafny::interpreter::{Code, End, Heap, Input, Machine, Op, Palette, Settings, Value};
+use crate::dafny::interpreter::{Code, End, Heap, Input, Machine, Op, Palette, Settings, Shape, Value};
 use crate::dafny::syntax::ast::{ClauseKind, MemberKind, clause_exprs};
 use crate::dafny::types::{Head, RoutineId, Ty};
 
@@ -78,7 +78,8 @@ impl<'a> Generator<'a> {
         let mut palette = self.palette(size);
         palette.is_narrow = self.random.u32(..4) == 0;
         let input = self.fill(routine, Heap::default(), None, &mut palette, by_calls.then_some(&mut history), 0)?;
-        (history.is_empty() || is_well_typed(self.code, routine, &input)).then_some((input, history))
+        let has_instances = input.heap.objects().iter().any(|object| matches!(object.shape, Shape::Instance(_)));
+        (!has_instances || is_well_typed(self.code, routine, &input)).then_some((input, history))
     }
 
     fn fill(

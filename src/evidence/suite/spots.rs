@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::dafny::interpreter::{Code, Input, Machine, Settings, Shape, UNIVERSE, Value};
+use crate::dafny::interpreter::{Code, Input, Machine, Object, Settings, Shape, UNIVERSE, Value};
 use crate::dafny::syntax::ast::{MemberKind, TypeDeclKind};
 use crate::dafny::types::{Head, RoutineId, Ty, World};
 
@@ -145,6 +145,19 @@ fn replace(old: &Value, path: &[usize], new: Value) -> Value {
     with_parts(old, all)
 }
 
+/// Whether the object's class can give a generic trait these arguments. The class's own parameters stand for integers.
+fn has_arguments(world: &World, object: &Object, wanted: &Ty) -> bool {
+    let (Shape::Instance(Some(class)), Head::Declared { id, .. }) = (&object.shape, wanted.head) else { return true };
+    let fits = |(given, wanted): (&Ty, &Ty)| {
+        given == wanted || matches!((given.head, wanted.head), (Head::Param(_), Head::Param(_) | Head::Int))
+    };
+    let is_wanted = |ancestor: &Ty| {
+        matches!(ancestor.head, Head::Declared { id: own, .. } if own == id)
+            && ancestor.args.iter().zip(&wanted.args).all(fits)
+    };
+    *class == id || wanted.args.is_empty() || world.lineage(&world.own_type(*class)).iter().any(is_wanted)
+}
+
 /// Whether every value has its declared type. Only such an input can accuse.
 pub fn is_well_typed(code: &Code, routine: RoutineId, input: &Input) -> bool {
     let (world, options) = (&code.world, code.options());
@@ -179,6 +192,11 @@ pub fn is_well_typed(code: &Code, routine: RoutineId, input: &Input) -> bool {
             }),
             // A value taken from a run may name an object that only that run made.
             (Value::Ref(reference), _) if input.heap.get(*reference).is_none() => false,
+            (&Value::Ref(reference), _)
+                if !has_arguments(world, &input.heap.objects()[reference as usize], &carrier) =>
+            {
+                false
+            }
             (Value::Null | Value::Ref(_), _) => world.is_reference(&carrier) && !is_shared_wrongly(spot),
             (Value::Bool(_), Head::Bool) | (Value::Real(_), Head::Real) | (Value::Seq(_), Head::Seq) => true,
             (Value::Set(_), Head::Set { .. })

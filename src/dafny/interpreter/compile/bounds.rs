@@ -75,9 +75,27 @@ impl Compiler<'_, '_> {
             let (node, slot) = pending.remove(next);
             let (ty, is_certain) = self.bound_type(node, slot);
             let guards = search.conditions.iter().take_while(|&&condition| !self.reads_any(condition, &open)).count();
-            search.vars.push(Unknown { slot, ty, is_certain, guards, bound: bounds.swap_remove(next) });
+            let bound = if self.has_other_instance(&ty) { Bound::All(Vec::new()) } else { bounds.swap_remove(next) };
+            search.vars.push(Unknown { slot, ty, is_certain, guards, bound });
         }
         search
+    }
+
+    /// Whether the member meets the same generic class or array with other arguments, and as a plain object too.
+    /// An object does not keep its type arguments, so it could then be taken for one of this type.
+    fn has_other_instance(&self, ty: &Ty) -> bool {
+        let world = self.world;
+        if ty.args.is_empty() || !world.is_reference(ty) {
+            return false;
+        }
+        let (own, mut pending) = (world.erase(ty), Vec::from_iter(self.checked.types().map(|met| world.erase(met))));
+        let (mut has_other, mut has_upcast) = (false, false);
+        while let Some(met) = pending.pop() {
+            has_other |= met.head == own.head && met.args != own.args;
+            has_upcast |= matches!(met.head, Head::Object { .. });
+            pending.extend(met.args);
+        }
+        has_other && has_upcast
     }
 
     /// Dafny gives an untyped variable the subset type of a parameter that it is passed to.

@@ -72,8 +72,13 @@ impl Compiler<'_, '_> {
         let mut found = false;
         syntax.for_each(&mut |node| {
             found = found || is_assumption(node) || {
-                let Meaning::Routine(id) = self.meaning(node.id()) else { return };
-                let callee = self.world.signature(*id);
+                let callee = match *self.meaning(node.id()) {
+                    Meaning::Routine(id) => self.world.signature(id),
+                    Meaning::Variant(id) => {
+                        return found = self.world.variant(id).decl.fields.iter().any(has_own_proof);
+                    }
+                    _ => return,
+                };
                 match callee.decl.kind {
                     MemberKind::Lemma => self.world.program.rests_on_assumption(callee.member.id),
                     MemberKind::Function => {
@@ -87,4 +92,11 @@ impl Compiler<'_, '_> {
         });
         found
     }
+}
+
+/// Whether a field's default value comes with proof steps, whose conclusions its users get.
+fn has_own_proof(field: &Variable) -> bool {
+    let mut found = false;
+    Syntax::Variable(field).for_each(&mut |node| found |= matches!(node, Syntax::Stmt(_)));
+    found
 }

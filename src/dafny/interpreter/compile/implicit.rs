@@ -48,7 +48,9 @@ impl Compiler<'_, '_> {
     /// The member's class, if that gives it contracts.
     fn automatic_class(&self) -> Option<TypeId> {
         let decl = self.signature.decl;
-        let is_left_out = attribute_setting(&decl.attributes, "autocontracts") == Some(false)
+        let refined = self.signature.refines.into_iter().flat_map(|base| self.world.refined_by(base).chain([base]));
+        let mut decls = refined.map(|base| self.world.signature(base).decl).chain([decl]);
+        let is_left_out = decls.any(|decl| attribute_setting(&decl.attributes, "autocontracts") == Some(false))
             || !self.signature.has_receiver()
             || decl.kind == MemberKind::Const;
         self.signature.owner.filter(|&class| !is_left_out && self.world.info(class).has_autocontracts())

@@ -4,6 +4,7 @@ mod bounds;
 mod expressions;
 mod ghost;
 mod implicit;
+mod reads;
 mod recursion;
 mod statements;
 mod updates;
@@ -210,6 +211,7 @@ impl<'a> Compiler<'a, '_> {
         self.add_autocontracts(id);
         let value = decl.expr().map(|body| self.coerced(body, results.first().unwrap_or(&Ty::BOOL)));
         self.routine.value = value.map(|body| self.with_ownership(id, body));
+        self.routine.undeclared_read = self.undeclared_read(id);
         self.routine.body = decl.block().map(|body| self.block(body));
         if let Some(body) = &decl.by_method {
             let of_function = self.routine.checked_callees.len();

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::dafny::interpreter::Code;
-use crate::dafny::syntax::ast::{ClauseKind, MemberKind, clause_exprs};
+use crate::dafny::syntax::ast::MemberKind;
 use crate::dafny::types::RoutineId;
 
 impl Code<'_> {
@@ -15,15 +15,12 @@ impl Code<'_> {
             let calls_back = |callee: &RoutineId| groups.get(callee) == groups.get(&id);
             routine.recursive_with = routine.checked_callees.iter().copied().filter(calls_back).collect();
             let decl = self.world.signature(id).decl;
-            let reads_implicitly =
-                self.world.signature(id).owner.is_some_and(|owner| self.world.info(owner).has_autocontracts());
             // A function may build an infinite value by calling itself, anywhere inside its result.
             if decl.kind == MemberKind::Function && self.world.has_codatatypes {
                 (routine.may_diverge, routine.measure) = (true, Vec::new());
             }
-            let reads = |id| clause_exprs(&self.world.signature(id).decl.clauses, ClauseKind::Reads).next().is_some();
             let reads_heap =
-                reads_implicitly || decl.modifiers.twostate || self.world.refined_by(id).chain([id]).any(reads);
+                self.world.has_reads_clause(id) || decl.modifiers.twostate || routine.undeclared_read.is_some();
             routine.is_memoized =
                 decl.kind == MemberKind::Function && !reads_heap && !routine.recursive_with.is_empty();
         }

@@ -46,9 +46,7 @@ impl Compiler<'_, '_> {
     fn action(&mut self, stmt: &Stmt) -> Action {
         let (node, labels) = (stmt.id, std::mem::take(&mut self.labels));
         match &stmt.kind {
-            StmtKind::Var { vars, init: None } => {
-                Action::Declare(vars.iter().map(|var| (self.slot(var.id), self.made_up_type(var.id))).collect())
-            }
+            StmtKind::Var { vars, init: None } => self.declare(node, vars),
             StmtKind::Var { vars, init: Some(update) } => self.define(node, vars, update),
             StmtKind::VarPattern { pattern, update, .. } => self.destructure(node, pattern, update),
             StmtKind::Assign { targets, update } => self.assign(node, targets, update),

@@ -2,6 +2,7 @@
 
 use super::Compiler;
 use crate::dafny::NodeId;
+use crate::dafny::interpreter::Value;
 use crate::dafny::interpreter::code::{Action, ExprId, Op, Slot, StmtId, Target, TargetKind};
 use crate::dafny::syntax::ast::*;
 use crate::dafny::types::{Meaning, Ty};
@@ -50,6 +51,17 @@ impl Compiler<'_, '_> {
         };
         let within = Some(self.ty(expr.id).clone()).filter(|ty| self.world.is_constrained(ty));
         Some(Target { kind, within, place: self.place(expr.id) })
+    }
+
+    pub(super) fn declare(&mut self, node: NodeId, vars: &[Variable]) -> Action {
+        let declare = Action::Declare(vars.iter().map(|var| (self.slot(var.id), self.made_up_type(var.id))).collect());
+        let assumed: Box<[Target]> =
+            vars.iter().filter(|var| var.is_assumption).map(|var| self.local_target(var.id)).collect();
+        if assumed.is_empty() {
+            return declare;
+        }
+        let truths = vec![self.emit(NodeId::MEMBER, Op::Const(Value::Bool(true))); assumed.len()];
+        Action::Block([declare, Action::Assign(assumed, truths.into())].map(|step| self.emit_stmt(node, step)).into())
     }
 
     pub(super) fn define(&mut self, node: NodeId, vars: &[Variable], update: &Update) -> Action {

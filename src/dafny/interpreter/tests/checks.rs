@@ -7,7 +7,7 @@ use crate::dafny::syntax::ast::MemberKind;
 use crate::dafny::types::{RoutineId, World};
 use crate::dafny::{Member, Program};
 
-const TABLES: [&str; 6] = ["operations", "contracts", "state", "quantifiers", "refinement", "implicit"];
+const TABLES: [&str; 7] = ["operations", "contracts", "state", "quantifiers", "refinement", "implicit", "others"];
 
 /// From the most telling to the least. A member's outcome is the first that any of its runs has.
 const OUTCOMES: [&str; 9] =
@@ -69,7 +69,7 @@ fn members_come_to_what_their_comments_say() {
             let text = read(&format!("checks/{table}.dfy"));
             let program = program(&text);
             let (code, rows) = (compiled(&program), rows(&program, &text));
-            assert!(rows.len() > 20, "{table}");
+            assert!(rows.len() > 15, "{table}");
             for (member, expected) in rows {
                 let found = outcome_of_many(&code, routine(&code, &member.name));
                 if found != expected {

@@ -317,7 +317,7 @@ impl Parser<'_> {
         decl.modifiers.ghost |= decl.kind == MemberKind::Lemma;
         decl.attributes.extend(self.attributes()?);
         decl.modifiers.opaque |= has_attribute(&decl.attributes, "opaque");
-        if decl.kind != MemberKind::Constructor || self.is_name(0) {
+        if decl.kind != MemberKind::Constructor || self.is_name(0) || self.kind() == TokenKind::Int {
             decl.name = self.name_or_digits()?;
         }
         if decl.kind == MemberKind::Const {
@@ -372,7 +372,7 @@ impl Parser<'_> {
 
     fn unnamed_result(&mut self, member: &Name, ty: Option<Type>) -> Variable {
         let name = Name { text: String::new(), span: Span::at(member.span.end) };
-        Variable { id: self.id(), name, ghost: false, ty, value: None }
+        Variable { id: self.id(), name, ghost: false, is_assumption: false, ty, value: None }
     }
 
     /// The specification of a member, loop, lambda or `forall` statement.

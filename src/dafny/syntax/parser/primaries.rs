@@ -5,9 +5,15 @@ use super::{Parsed, Parser};
 use crate::dafny::syntax::ast::*;
 use crate::dafny::syntax::lexer::TokenKind;
 
+/// A number is kept with all its digits.
+const MAX_EXPONENT: usize = 1000;
+
 impl Parser<'_> {
     pub(super) fn primary(&mut self) -> Parsed<Expr> {
         let start = self.start();
+        if let Some(digits) = self.real()? {
+            return Ok(self.finish(start, ExprKind::Real(digits)));
+        }
         let kind = match self.literal() {
             Some(literal) => {
                 self.bump();
@@ -18,11 +24,27 @@ impl Parser<'_> {
         Ok(self.finish(start, kind))
     }
 
+    /// Takes `1.5`, `1.`, `.5` or `15e-1`, and gives it as digits on both sides of a dot.
+    fn real(&mut self) -> Parsed<Option<String>> {
+        let are_joined = || self.token(0).span.end == self.token(1).span.start;
+        let selects = || self.token(1).span.end == self.token(2).span.start && self.is_name(2);
+        let tokens = match (self.kind(), self.token(1).kind) {
+            (TokenKind::Real, _) => 1,
+            (TokenKind::Symbol, TokenKind::Int | TokenKind::Real) if self.at(".") && are_joined() => 2,
+            (TokenKind::Int, TokenKind::Symbol) if self.peek(1) == b"." && are_joined() && !selects() => 2,
+            _ => return Ok(None),
+        };
+        let written = &self.bytes[self.token(0).span.to(self.token(tokens - 1).span).range()];
+        let Some(digits) = plain_decimal(&String::from_utf8_lossy(written).replace('_', "")) else {
+            return self.expected(&format!("a number with an exponent of at most {MAX_EXPONENT}"));
+        };
+        self.position += tokens;
+        Ok(Some(digits))
+    }
+
     fn literal(&self) -> Option<ExprKind> {
-        let digits = || String::from_utf8_lossy(self.peek(0)).replace('_', "");
         Some(match (self.kind(), self.peek(0)) {
-            (TokenKind::Int, _) => ExprKind::Int(digits()),
-            (TokenKind::Real, _) => ExprKind::Real(digits()),
+            (TokenKind::Int, _) => ExprKind::Int(String::from_utf8_lossy(self.peek(0)).replace('_', "")),
             (TokenKind::Char, _) => ExprKind::Char(self.string_value().first().copied()?),
             (TokenKind::String, _) => ExprKind::String(self.characters()),
             (_, b"true") => ExprKind::Bool(true),
@@ -212,7 +234,7 @@ impl Parser<'_> {
         self.expr(context).map(Box::new)
     }
 
-    /// A `forall` statement may precede an expression; its `ensures` comes where a quantifier has `::`.
+    /// A `forall` statement may precede an expression; its `ensures` or its body comes where a quantifier has `::`.
     fn at_forall_stmt(&self) -> bool {
         let mut open = 0;
         for ahead in 1..200 {
@@ -221,6 +243,7 @@ impl Parser<'_> {
                 b")" | b"]" | b"}" => open -= 1,
                 b"::" if open == 0 => return false,
                 b"ensures" => return true,
+                b";" if open == 1 && self.peek(ahead + 1) == b"}" => return true,
                 _ => {}
             }
         }
@@ -300,4 +323,17 @@ impl Parser<'_> {
             }
         }
     }
+}
+
+fn plain_decimal(written: &str) -> Option<String> {
+    let (mantissa, exponent) = written.split_once('e').unwrap_or((written, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let exponent = exponent.parse::<isize>().ok().filter(|exponent| exponent.unsigned_abs() <= MAX_EXPONENT)?;
+    let zeros = "0".repeat(exponent.unsigned_abs());
+    let (digits, dot) = match exponent {
+        ..0 => (format!("{zeros}{whole}{fraction}"), whole.len()),
+        _ => (format!("{whole}{fraction}{zeros}"), whole.len() + zeros.len()),
+    };
+    let (whole, fraction) = digits.split_at(dot);
+    Some(format!("{whole:0>1}.{fraction:0>1}"))
 }

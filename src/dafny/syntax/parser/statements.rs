@@ -48,7 +48,7 @@ impl Parser<'_> {
             b"assert" => return self.assert(),
             b"match" => {
                 self.bump();
-                let scrutinee = self.expr(Context::STATEMENT)?;
+                let scrutinee = self.enclosed_expr()?;
                 let arms = self.arms(Self::pattern)?;
                 let cases = arms.into_iter().map(|(pattern, body)| Case { pattern, body }).collect();
                 return Ok(StmtKind::Match { scrutinee, cases });
@@ -82,7 +82,7 @@ impl Parser<'_> {
                 self.keyword()?;
                 StmtKind::Assume(self.expr(Context::STATEMENT)?)
             }
-            b"break" | b"continue" => self.jump(),
+            b"break" | b"continue" => self.jump()?,
             b"new" | b"..." => {
                 let kind = if self.at("new") { StmtKind::Allocate } else { StmtKind::Skeleton };
                 self.bump();
@@ -122,14 +122,15 @@ impl Parser<'_> {
         Ok(StmtKind::Assert { condition, proof })
     }
 
-    fn jump(&mut self) -> StmtKind {
+    fn jump(&mut self) -> Parsed<StmtKind> {
         let mut loops = 0;
         while self.eat("break") {
             loops += 1;
         }
         let continues = self.eat("continue");
+        self.attributes()?;
         let label = self.name_or_digits().ok();
-        StmtKind::Jump { continues, label, loops: loops + u32::from(continues) }
+        Ok(StmtKind::Jump { continues, label, loops: loops + u32::from(continues) })
     }
 
     fn var_stmt(&mut self) -> Parsed<StmtKind> {
@@ -139,8 +140,8 @@ impl Parser<'_> {
             return Ok(StmtKind::VarPattern { ghost, pattern: self.single_pattern()?, update: self.update()? });
         }
         let vars = self.separated(",", |parser| {
-            parser.attributes()?;
-            parser.variable(ghost)
+            let is_assumption = has_attribute(&parser.attributes()?, "assumption");
+            Ok(Variable { is_assumption, ..parser.variable(ghost)? })
         })?;
         self.attributes()?;
         let init = if self.at_any(&[":=", ":|", ":-"]) { Some(self.update()?) } else { None };

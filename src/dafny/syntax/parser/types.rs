@@ -35,7 +35,8 @@ impl Parser<'_> {
             if self.at("<") && !matches!(path[0].text.as_str(), "int" | "nat" | "real" | "char" | "bool") {
                 arguments = self.attempt(Self::type_arguments).unwrap_or_default();
             }
-            if !(self.at(".") && self.is_name(1)) {
+            // A constructor's name, as in `new C.2`, may be digits.
+            if !(self.at(".") && (self.is_name(1) || self.token(1).kind == TokenKind::Int)) {
                 return Ok(Type::Named(path, arguments));
             }
             self.bump();
@@ -91,7 +92,7 @@ impl Parser<'_> {
 
     fn variable_named(&mut self, name: Name, ghost: bool) -> Parsed<Variable> {
         let ty = if self.eat(":") { Some(self.ty()?) } else { None };
-        Ok(Variable { id: self.id(), name, ghost, ty, value: None })
+        Ok(Variable { id: self.id(), name, ghost, is_assumption: false, ty, value: None })
     }
 
     /// `(ghost x: T := default, ...)`. A datatype's fields may lack names.
@@ -112,7 +113,7 @@ impl Parser<'_> {
             }
             let ty = Some(parser.ty()?);
             let value = if parser.eat(":=") { Some(Box::new(parser.enclosed_expr()?)) } else { None };
-            Ok(Variable { id: parser.id(), name, ghost, ty, value })
+            Ok(Variable { id: parser.id(), name, ghost, is_assumption: false, ty, value })
         })
     }
 
