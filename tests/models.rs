@@ -270,3 +270,33 @@ fn a_poor_answer_gives_what_can_be_had_with_a_note() {
         ran.assert_says(1, note);
     }
 }
+
+#[test]
+fn a_reasoning_model_gets_only_the_settings_that_it_takes() {
+    let unsupported = |name: &str, advice: &str| {
+        let message = format!("Unsupported parameter: '{name}' is not supported with this model.{advice}");
+        response("400 No", json!({"error": {"message": message, "param": name, "code": "unsupported_parameter"}}))
+    };
+    let (workspace, arguments) = (Workspace::new(), format!("{LARGEST} --technique llm --top-k 0"));
+    let rename = || unsupported("max_tokens", " Use 'max_completion_tokens' instead.");
+    Endpoint::new(vec![rename(), unsupported("top_p", "")]).ask(&workspace, &arguments).assert_says(3, "--top-p none");
+    let endpoint = Endpoint::new(vec![rename(), completion("[5]")]);
+    assert_eq!(endpoint.ask(&workspace, &format!("{arguments} --top-p none --temperature none")).lines(), [5]);
+    let last = &endpoint.requests()[1].body;
+    assert_eq!(*last, json!({"model": "tiny", "messages": last["messages"], "max_completion_tokens": 66000}));
+}
+
+#[test]
+fn a_refusal_is_an_error_and_is_not_stored() {
+    for (choice, reason) in [
+        (json!({"message": {"content": null, "refusal": "I will not."}, "finish_reason": "stop"}), "I will not."),
+        (json!({"message": {"content": [{"type": "refusal", "refusal": "No."}]}}), "No."),
+        (json!({"message": {"content": "[3"}, "finish_reason": "content_filter"}), "content_filter"),
+    ] {
+        let (workspace, arguments) = (Workspace::new(), format!("{LARGEST} --technique llm"));
+        let answer = json!({"message": {"content": "[5]", "refusal": null}});
+        let endpoint = Endpoint::new([choice, answer].map(|it| response("200 OK", json!({"choices": [it]}))).into());
+        endpoint.ask(&workspace, &arguments).assert_says(3, &format!("refused to answer: {reason}"));
+        assert_eq!(endpoint.ask(&workspace, &arguments).lines(), [5]);
+    }
+}

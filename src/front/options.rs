@@ -96,14 +96,14 @@ pub struct ModelArgs {
     /// The model's name at the endpoint, under which its answers are cached
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
-    /// The sampling temperature
-    #[arg(long, value_name = "T", default_value_t = Sampling::default().temperature, hide_short_help = true)]
+    /// The sampling temperature; `none` leaves the setting out
+    #[arg(long, value_name = "T", default_value_t = Setting(Sampling::default().temperature), hide_short_help = true)]
     #[arg(value_parser = |text: &str| number_up_to(text, 2.0))]
-    temperature: f64,
-    /// Sample from the likeliest tokens that add up to this probability
-    #[arg(long, value_name = "P", default_value_t = Sampling::default().top_p, hide_short_help = true)]
+    temperature: Setting,
+    /// Sample from the likeliest tokens that add up to this probability; `none` leaves the setting out
+    #[arg(long, value_name = "P", default_value_t = Setting(Sampling::default().top_p), hide_short_help = true)]
     #[arg(value_parser = |text: &str| number_up_to(text, 1.0))]
-    top_p: f64,
+    top_p: Setting,
     /// Sample from this many tokens; 0 leaves the setting out
     #[arg(long, value_name = "N", default_value_t = Sampling::default().top_k, hide_short_help = true)]
     top_k: u32,
@@ -116,9 +116,19 @@ pub struct ModelArgs {
     model_timeout: u64,
 }
 
+/// A number, or `none`.
+#[derive(Clone, Copy, Debug)]
+struct Setting(Option<f64>);
+
+impl std::fmt::Display for Setting {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.0.map_or("none".into(), |number| number.to_string()))
+    }
+}
+
 impl ModelArgs {
     fn settings(&self) -> Settings {
-        let ModelArgs { temperature, top_p, top_k, max_tokens, .. } = *self;
+        let ModelArgs { temperature: Setting(temperature), top_p: Setting(top_p), top_k, max_tokens, .. } = *self;
         Settings {
             url: self.model_url.clone(),
             name: self.model.clone(),
@@ -169,8 +179,11 @@ fn positive(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|n: &f64| n.is_finite() && *n > 0.0).ok_or("expected a positive number, such as 0.5 or 10")
 }
 
-fn number_up_to(text: &str, most: f64) -> Result<f64, String> {
-    text.parse().ok().filter(|n| (0.0..=most).contains(n)).ok_or_else(|| format!("expected a number from 0 to {most}"))
+fn number_up_to(text: &str, most: f64) -> Result<Setting, String> {
+    match text.parse().ok().filter(|n| (0.0..=most).contains(n)) {
+        None if text != "none" => Err(format!("expected a number from 0 to {most}, or `none`")),
+        number => Ok(Setting(number)),
+    }
 }
 
 fn parameter(text: &str) -> Result<(String, String), &'static str> {

@@ -117,7 +117,9 @@ impl From<ModelError> for Error {
         match error {
             NoEndpoint | NoName => Error::ToolMissing(message),
             BadUrl(_) | BadKey => Error::Input(message),
-            Unreachable { .. } | TimedOut { .. } | Refused { .. } | Unreadable { .. } => Error::ToolBroke(message),
+            Unreachable { .. } | TimedOut { .. } | Refused { .. } | Declined { .. } | Unreadable { .. } => {
+                Error::ToolBroke(message)
+            }
             NotCached { .. } => Error::NotCached(message),
             Cancelled => Error::Cancelled,
         }

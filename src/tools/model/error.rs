@@ -22,6 +22,10 @@ pub enum ModelError {
     #[error("{host} refused the request with status {status}: {message}; {}", remedy(*.status))]
     Refused { host: String, status: u16, message: String },
     #[error(
+        "the model at {host} refused to answer: {reason}; nothing was stored, so try again or name another --model"
+    )]
+    Declined { host: String, reason: String },
+    #[error(
         "{host} sent something other than a chat completion; check that --model-url is an OpenAI-compatible endpoint. It sent: {excerpt}"
     )]
     Unreadable { host: String, excerpt: String },
@@ -37,7 +41,9 @@ fn remedy(status: u16) -> String {
         401..=403 => format!("check the key in {KEY_VARIABLE}, and its account"),
         404 | 405 => "check --model, and that --model-url ends where /chat/completions would follow".into(),
         429 => "try again later or with fewer --jobs; the answers so far are cached".into(),
-        400..500 => "check --model; `--top-k 0` and `--max-tokens 0` leave out settings that it may not take".into(),
+        400..500 => "check --model; `--top-p none`, `--temperature none`, `--top-k 0` and `--max-tokens 0` leave out \
+            settings that it may not take"
+            .into(),
         _ => "try again later; the answers so far are cached".into(),
     }
 }

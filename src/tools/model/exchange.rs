@@ -149,6 +149,9 @@ impl Endpoint {
             let message = self.excerpt(message.unwrap_or(&response.body));
             return Err(ModelError::Refused { host, status: inner.unwrap_or(response.status), message });
         }
+        if let Some(reason) = refusal(choice) {
+            return Err(ModelError::Declined { host, reason: self.excerpt(reason) });
+        }
         let text = match &choice["message"]["content"] {
             Value::String(text) => text.clone(),
             Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
@@ -176,4 +179,12 @@ impl Endpoint {
             None => line,
         }
     }
+}
+
+/// Why the model or its provider's filter would not answer, if so. The status is that of a success.
+fn refusal(choice: &Value) -> Option<&str> {
+    let message = &choice["message"];
+    let holders = [message].into_iter().chain(message["content"].as_array().into_iter().flatten());
+    let stated = holders.filter_map(|holder| holder["refusal"].as_str()).find(|reason| !reason.is_empty());
+    stated.or(choice["finish_reason"].as_str().filter(|reason| ["content_filter", "refusal"].contains(reason)))
 }

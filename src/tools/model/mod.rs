@@ -21,6 +21,9 @@ use exchange::Endpoint;
 /// never sent to another by accident.
 pub const KEY_VARIABLE: &str = "FAULTLINE_MODEL_KEY";
 
+/// What OpenAI's reasoning models take in place of `max_tokens`.
+const NEWER_LIMIT: &str = "max_completion_tokens";
+
 /// Which model to ask, and how. Serializing leaves out the address, which may hold a secret.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Settings {
@@ -37,12 +40,23 @@ pub struct Settings {
 /// The defaults are the paper's.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Sampling {
-    pub temperature: f64,
-    pub top_p: f64,
-    /// 0 leaves it out of the request, for endpoints that refuse it.
+    /// `None` leaves it out of the request, for endpoints that refuse it.
+    #[serde(serialize_with = "bare")]
+    pub temperature: Option<f64>,
+    #[serde(serialize_with = "bare")]
+    pub top_p: Option<f64>,
+    /// 0 leaves it out.
     pub top_k: u32,
     /// 0 leaves it to the endpoint.
     pub max_tokens: u32,
+}
+
+/// Stored answers are keyed by the number alone.
+fn bare<S: serde::Serializer>(setting: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
+    match *setting {
+        Some(number) => serializer.serialize_f64(number),
+        None => serializer.serialize_none(),
+    }
 }
 
 impl Default for Settings {
@@ -53,7 +67,7 @@ impl Default for Settings {
 
 impl Default for Sampling {
     fn default() -> Sampling {
-        Sampling { temperature: 1.0, top_p: 0.95, top_k: 40, max_tokens: 66_000 }
+        Sampling { temperature: Some(1.0), top_p: Some(0.95), top_k: 40, max_tokens: 66_000 }
     }
 }
 
@@ -99,7 +113,15 @@ impl Model<'_> {
         if self.offline {
             return Err(ModelError::NotCached { cache: self.cache.folder().to_owned(), model: name.to_owned() });
         }
-        let answer = self.endpoint()?.complete(&request(name, self.settings.sampling, prompt), cancelled)?;
+        let endpoint = self.endpoint()?;
+        let complete = |limit| endpoint.complete(&request(name, self.settings.sampling, limit, prompt), cancelled);
+        // Other servers ignore the newer name and would have no limit, so it is sent only where it is asked for.
+        let answer = match complete("max_tokens") {
+            Err(ModelError::Refused { status: 400, message, .. }) if message.contains(NEWER_LIMIT) => {
+                complete(NEWER_LIMIT)
+            }
+            result => result,
+        }?;
         self.cache.put(key, &answer);
         Ok(answer)
     }
@@ -115,14 +137,14 @@ impl Model<'_> {
     }
 }
 
-fn request(model: &str, sampling: Sampling, prompt: &str) -> Value {
-    let mut request = json!({
-        "model": model,
-        "messages": [{"role": "user", "content": prompt}],
-        "temperature": sampling.temperature,
-        "top_p": sampling.top_p,
-    });
-    for (name, limit) in [("top_k", sampling.top_k), ("max_tokens", sampling.max_tokens)] {
+fn request(model: &str, sampling: Sampling, limit_name: &str, prompt: &str) -> Value {
+    let mut request = json!({"model": model, "messages": [{"role": "user", "content": prompt}]});
+    for (name, setting) in [("temperature", sampling.temperature), ("top_p", sampling.top_p)] {
+        if let Some(number) = setting {
+            request[name] = number.into();
+        }
+    }
+    for (name, limit) in [("top_k", sampling.top_k), (limit_name, sampling.max_tokens)] {
         if limit > 0 {
             request[name] = limit.into();
         }

@@ -23,3 +23,9 @@ fn a_key_that_fits_no_header_is_refused_unsent() {
     }
     assert!(Endpoint::new("http://127.0.0.1/v1", Some(" padded\r\n"), Duration::ZERO).is_ok());
 }
+
+#[test]
+fn settings_that_are_numbers_key_answers_as_they_always_did() {
+    assert_eq!(Key::of(&Sampling::default()), Key::of(&(1.0f64, 0.95f64, 40u32, 66_000u32)));
+    assert_ne!(Key::of(&Sampling { top_p: None, ..Sampling::default() }), Key::of(&Sampling::default()));
+}
