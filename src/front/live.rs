@@ -3,6 +3,7 @@
 //! After each edit the files go through the [`Stage`]s, one stage at a time on a thread of its own. Each stage has its
 //! own `Analysis`, since the options of one are fixed. The next edit cancels whichever is at work.
 
+use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -62,22 +63,19 @@ impl Live {
         technique: Technique,
         deliver: impl Fn(Update) + Send + 'static,
     ) -> Result<Live, Error> {
-        let with = |tools| Analysis::new(Options { tools, ..options.clone() });
-        let mut stages = Vec::new();
         if options.tools == ToolUse::Never {
-            with(ToolUse::Never).can_run(&technique)?;
-        } else {
-            stages.extend([(Stage::Replay, with(ToolUse::Offline)), (Stage::Native, with(ToolUse::Never))]);
+            Analysis::new(options.clone()).can_run(&technique)?;
         }
-        stages.push((Stage::Final, with(options.tools)));
         let pause = if options.tools == ToolUse::Run { TYPING_PAUSE } else { Duration::ZERO };
         let (events, inbox) = mpsc::channel();
         let scheduler = Scheduler {
-            stages,
+            stages: stages(&options),
+            options,
             technique,
             pause,
             events: events.clone(),
             files: Vec::new(),
+            texts: BTreeMap::new(),
             replayed: Vec::new(),
             revision: 0,
             round: 0,
@@ -119,11 +117,14 @@ impl Drop for Live {
 /// Owns the analyses. An edit has to wait for the worker that it cancels, and here that holds up no front end.
 struct Scheduler {
     stages: Vec<(Stage, Analysis)>,
+    options: Options,
     technique: Technique,
     pause: Duration,
     events: Sender<Event>,
     /// The one that was edited last comes first.
     files: Vec<PathBuf>,
+    /// Those that stand in for the disk's.
+    texts: BTreeMap<PathBuf, Vec<u8>>,
     replayed: Vec<PathBuf>,
     revision: u64,
     /// Counts the changes, those on disk too.
@@ -143,7 +144,7 @@ impl Scheduler {
                     self.set_text(&path, text);
                     self.files.insert(0, path);
                 }
-                Ok(Event::Forget(path)) => self.set_text(&path, None),
+                Ok(Event::Forget(path)) => self.forget(&path),
                 Ok(Event::Analysed(round, update)) if round == self.round => {
                     if update.stage == Stage::Replay {
                         self.replayed.push(update.path.clone());
@@ -174,6 +175,19 @@ impl Scheduler {
                 Some(text) => analysis.set_text(path, text.clone()),
                 None => analysis.unset_text(path),
             }
+        }
+        match text {
+            Some(text) => self.texts.insert(path.clone(), text),
+            None => self.texts.remove(path),
+        };
+    }
+
+    /// An analysis never frees what it knows of a file, so new ones take over. The disk cache has their evidence.
+    fn forget(&mut self, path: &PathBuf) {
+        self.set_text(path, None);
+        self.stages = stages(&self.options);
+        for (_, analysis) in &mut self.stages {
+            self.texts.iter().for_each(|(path, text)| analysis.set_text(path, text.clone()));
         }
     }
 
@@ -232,6 +246,12 @@ impl Scheduler {
             }
         }
     }
+}
+
+fn stages(options: &Options) -> Vec<(Stage, Analysis)> {
+    let early = [(Stage::Replay, ToolUse::Offline), (Stage::Native, ToolUse::Never)];
+    let all = early.into_iter().filter(|_| options.tools != ToolUse::Never).chain([(Stage::Final, options.tools)]);
+    all.map(|(stage, tools)| (stage, Analysis::new(Options { tools, ..options.clone() }))).collect()
 }
 
 fn spawn(work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>, Error> {

@@ -7,5 +7,6 @@ mod fixing;
 mod live;
 mod lsp;
 mod mcp;
+mod messages;
 pub mod options;
 pub mod render;

@@ -113,7 +113,8 @@ impl Analysis {
     ) -> Result<T, Error> {
         let db = lock(&self.database).clone();
         let answer = move || {
-            salsa::Cancelled::catch(AssertUnwindSafe(|| question(&db, db.file(path)))).unwrap_or(Err(Error::Cancelled))
+            salsa::Cancelled::catch(AssertUnwindSafe(|| question(&db, db.named_file(path))))
+                .unwrap_or(Err(Error::Cancelled))
         };
         thread::scope(|scope| {
             let thread =

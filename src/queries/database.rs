@@ -45,6 +45,8 @@ pub trait Db: salsa::Database {
     fn context(&self) -> &Context;
     /// The one input for a file under any of its names. It is read when first asked for.
     fn file(&self, path: &Path) -> File;
+    /// As [`Db::file`], but one that the user has named may be a pipe, such as `/dev/stdin`.
+    fn named_file(&self, path: &Path) -> File;
     /// What lies at most `depth` levels below a path. It is listed when first asked for.
     fn folder(&self, path: &Path, depth: usize) -> Folder;
     /// Whether a tool has failed in the current attempt.
@@ -63,7 +65,7 @@ pub struct Context {
 
 impl Context {
     pub fn new(options: Options) -> Context {
-        let cache = Cache::new(options.cache.clone().unwrap_or_else(Cache::default_folder));
+        let cache = options.cache.as_ref().map_or_else(Cache::bounded_default, Cache::new);
         // Libraries reach Dafny as parts of the program.
         let mut arguments = Arguments::new(&options.dafny_options);
         arguments.take_libraries();
@@ -110,8 +112,11 @@ impl Db for Database {
     }
 
     fn file(&self, path: &Path) -> File {
-        let open = || Opened { file: File::new(self, path.to_owned(), read(path)), supplied: false };
-        lock(&self.files).entry(identity(path)).or_insert_with(open).file
+        self.open(path, read)
+    }
+
+    fn named_file(&self, path: &Path) -> File {
+        self.open(path, if self.context.options.user_names_paths { read_stream } else { read })
     }
 
     fn folder(&self, path: &Path, depth: usize) -> Folder {
@@ -143,6 +148,11 @@ impl Database {
         };
         Attempt::new(&db, 0);
         db
+    }
+
+    fn open(&self, path: &Path, read: fn(&Path) -> Result<Arc<[u8]>, String>) -> File {
+        let open = || Opened { file: File::new(self, path.to_owned(), read(path)), supplied: false };
+        lock(&self.files).entry(identity(path)).or_insert_with(open).file
     }
 
     /// Starts a new attempt if a tool has failed in this one.
@@ -237,8 +247,16 @@ fn list(path: &Path, depth: usize) -> Result<Vec<PathBuf>, String> {
     Ok(files)
 }
 
-/// Reads one byte past the limit at most, which is enough for the file to be refused.
+/// Opening a pipe or a device could wait for ever, or take the messages of a client from standard input.
 fn read(path: &Path) -> Result<Arc<[u8]>, String> {
+    if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+        return Err("it is no regular file, but a folder, a pipe or a device; check the path".into());
+    }
+    read_stream(path)
+}
+
+/// Reads one byte past the limit at most, which is enough for the file to be refused.
+fn read_stream(path: &Path) -> Result<Arc<[u8]>, String> {
     let mut bytes = Vec::with_capacity(8192);
     match fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)) {
         Ok(_) => Ok(bytes.into()),

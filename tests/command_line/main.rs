@@ -11,6 +11,8 @@ mod formats;
 mod hardening;
 mod inspection;
 mod installation;
+#[cfg(unix)]
+mod leftovers;
 mod locate;
 mod native;
 #[path = "../support/ran.rs"]

@@ -1,7 +1,7 @@
 //! A client of the Language Server Protocol, with the server as its child.
 
 use std::collections::VecDeque;
-use std::io::BufReader;
+use std::io::{BufReader, Write};
 use std::process::Stdio;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
@@ -42,6 +42,14 @@ impl Client {
 
     fn send(&mut self, message: Message) {
         message.write(self.server.0.stdin.as_mut().unwrap()).unwrap();
+    }
+
+    pub fn send_bytes(&mut self, bytes: &[u8]) {
+        self.server.0.stdin.as_mut().unwrap().write_all(bytes).unwrap();
+    }
+
+    pub fn process_id(&self) -> u32 {
+        self.server.0.id()
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {

@@ -4,6 +4,7 @@
 
 mod client;
 mod neovim;
+mod robustness;
 mod server;
 #[path = "../support/mod.rs"]
 mod support;

@@ -37,7 +37,9 @@ pub fn find_files(paths: &[PathBuf]) -> Vec<Found> {
 
 fn search(folder: &Path) -> Vec<Found> {
     let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
-    let is_dafny = |path: &Path| path.extension().is_some_and(|extension| extension == "dfy") && !path.is_dir();
+    // A broken link is reported in its turn, but a pipe would be waited on for ever.
+    let is_file = |path: &Path| path.is_file() || !path.exists();
+    let is_dafny = |path: &Path| path.extension().is_some_and(|extension| extension == "dfy") && is_file(path);
     let entries = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_visible);
     let mut found: Vec<_> = entries
         .filter_map(|entry| match entry {

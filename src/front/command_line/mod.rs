@@ -14,7 +14,7 @@ mod setup;
 mod tests;
 mod watch;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
@@ -216,7 +216,7 @@ fn print_or_stop(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Re
     out.flush()
 }
 
-/// Builds some data in memory and prints it byte for byte.
+/// Builds some data in memory and prints it as [`print_plain`] does.
 fn print_data(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let mut data = Vec::new();
     write(&mut data)?;
@@ -228,9 +228,15 @@ fn unless_closed(printed: io::Result<()>) -> io::Result<()> {
     printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
-/// Prints data byte for byte.
+/// Prints data byte for byte, except to a terminal: it may quote a stranger's source, with escapes in its comments.
 fn print_plain(data: &[u8]) -> io::Result<()> {
-    unless_closed(write_out(data))
+    unless_closed(if io::stdout().is_terminal() { write_out(for_terminal(data).as_bytes()) } else { write_out(data) })
+}
+
+/// Keeps line breaks and tabs, and no other control.
+fn for_terminal(data: &[u8]) -> String {
+    let line = |line: &str| line.split('\t').map(harmless).collect::<Vec<_>>().join("\t");
+    String::from_utf8_lossy(data).replace("\r\n", "\n").split('\n').map(line).collect::<Vec<_>>().join("\n")
 }
 
 fn write_out(data: &[u8]) -> io::Result<()> {
@@ -242,4 +248,10 @@ fn write_out(data: &[u8]) -> io::Result<()> {
 #[test]
 fn the_arguments_are_consistent() {
     CommandLine::command().debug_assert();
+}
+
+#[test]
+fn a_terminal_gets_no_controls_but_line_breaks_and_tabs() {
+    let diff = b"-\tx // \x1b]0;title\x07\r\n+\ty\r\xc2\x9b2J \xe2\x80\xae\x9b\n";
+    assert_eq!(for_terminal(diff).replace('\u{fffd}', "?"), "-\tx // ?]0;title?\n+\ty ?2J ??\n");
 }

@@ -8,6 +8,7 @@ mod findings;
 mod server;
 #[cfg(test)]
 mod tests;
+mod transport;
 
 use std::io;
 use std::sync::mpsc;
@@ -18,6 +19,7 @@ use lsp_server::Message;
 use crate::front::live::{Live, Update};
 use crate::queries::{self, Options, Technique};
 use server::Server;
+use transport::{Reader, Refusal};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -31,7 +33,7 @@ pub enum Error {
 
 enum Event {
     /// `None` at the end of the input.
-    Read(io::Result<Option<Message>>),
+    Read(io::Result<Option<Result<Message, Refusal>>>),
     Analysed(Box<Update>),
 }
 
@@ -41,8 +43,9 @@ pub fn serve(options: Options, technique: Technique, top: usize) -> Result<u8, E
     let (updates, options) = (sender.clone(), Options { user_names_paths: false, ..options });
     let live = Live::start(options, technique, move |update| drop(updates.send(Event::Analysed(Box::new(update)))))?;
     thread::Builder::new().spawn(move || {
+        let mut reader = Reader::new(io::stdin().lock());
         loop {
-            let read = Message::read(&mut io::stdin().lock());
+            let read = reader.read();
             let is_last = !matches!(read, Ok(Some(_)));
             if sender.send(Event::Read(read)).is_err() || is_last {
                 break;
@@ -54,10 +57,13 @@ pub fn serve(options: Options, technique: Technique, top: usize) -> Result<u8, E
         match event {
             Event::Analysed(update) => server.update(*update),
             Event::Read(read) => match read? {
-                Some(Message::Request(request)) => server.answer(request),
-                Some(Message::Notification(notification)) if notification.method != "exit" => server.note(notification),
-                Some(Message::Response(_)) => {}
-                Some(Message::Notification(_)) | None => break,
+                Some(Ok(Message::Request(request))) => server.answer(request),
+                Some(Ok(Message::Notification(notification))) if notification.method != "exit" => {
+                    server.note(notification)
+                }
+                Some(Ok(Message::Response(_))) => {}
+                Some(Err(refusal)) => refusal.write(&mut io::stdout().lock())?,
+                Some(Ok(Message::Notification(_))) | None => break,
             },
         }
         server.outbox.drain(..).try_for_each(|message| message.write(&mut io::stdout().lock()))?;

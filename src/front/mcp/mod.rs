@@ -19,12 +19,11 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::cancellation::Cancellation;
+use super::messages::MAX_BYTES;
 use crate::queries::{Options, STACK_SIZE, Technique};
 use protocol::{Action, Call, Session};
 use tools::Tools;
 
-/// Room for the largest source file, with every character escaped.
-const MESSAGE_LIMIT: u64 = 64 << 20;
 /// How long calls may go on after the input ends. A script that closes its pipe early still gets quick answers.
 const GRACE: Duration = Duration::from_secs(5);
 
@@ -59,13 +58,13 @@ fn read_all(queue: Sender<(Call, Arc<Cancellation>)>, pending: &mut Pending) -> 
     let (mut input, mut session) = (io::stdin().lock(), Session::default());
     loop {
         let mut line = Vec::new();
-        let action = match input.by_ref().take(MESSAGE_LIMIT).read_until(b'\n', &mut line)? as u64 {
+        let action = match input.by_ref().take(MAX_BYTES).read_until(b'\n', &mut line)? as u64 {
             0 => return Ok(()),
-            MESSAGE_LIMIT if !line.ends_with(b"\n") => {
+            MAX_BYTES if !line.ends_with(b"\n") => {
                 input.skip_until(b'\n')?;
-                protocol::too_long(MESSAGE_LIMIT)
+                protocol::too_long(MAX_BYTES)
             }
-            _ => session.receive(&line),
+            _ => session.receive(line),
         };
         match action {
             Action::Nothing => {}

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::tools::Tool;
+use crate::front::messages;
 
 /// The version without a handshake.
 const STATELESS_VERSION: &str = "2026-07-28";
@@ -62,11 +63,11 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn receive(&mut self, line: &[u8]) -> Action {
+    pub fn receive(&mut self, line: Vec<u8>) -> Action {
         if line.trim_ascii().is_empty() {
             return Action::Nothing;
         }
-        let message: Value = match serde_json::from_slice(line) {
+        let message: Value = match messages::parse(line) {
             Ok(message) => message,
             Err(cause) => return refuse(None, error(PARSE_ERROR, &format!("this line is not JSON: {cause}"))),
         };

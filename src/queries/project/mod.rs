@@ -110,7 +110,10 @@ pub fn has_extension(path: &Path, wanted: &str) -> bool {
 fn find(db: &dyn Db, path: &Path) -> Result<Option<Config>, Error> {
     match &db.context().options.project {
         _ if is_config(path) => return Config::read(db, path).map(Some),
-        ProjectChoice::Named(named) => return Config::read(db, named).map(Some),
+        ProjectChoice::Named(named) => {
+            db.named_file(named);
+            return Config::read(db, named).map(Some);
+        }
         ProjectChoice::None => return Ok(None),
         ProjectChoice::Nearest => {}
     }

@@ -18,14 +18,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use upkeep::Prune;
-#[cfg(test)]
-use upkeep::Usage;
 
 /// The folder for this layout of entries.
 const LAYOUT: &str = "v1";
 const MAGIC: &[u8; 4] = b"FLC1";
 const CHECKSUM_LENGTH: usize = 16;
 const ENTRY_LIMIT: usize = 256 << 20;
+/// What the default folder may take on disk.
+const DEFAULT_BOUND: u64 = 512_000_000;
 const UNFINISHED_PREFIX: &str = ".unfinished-";
 
 fn encoding() -> impl Config {
@@ -61,12 +61,19 @@ impl Key {
 pub struct Cache {
     folder: Arc<Path>,
     write_failure: Arc<OnceLock<String>>,
+    /// In bytes on disk. A folder that the user named has none.
+    bound: Option<u64>,
 }
 
 impl Cache {
     /// Nothing is created until the first entry is stored.
     pub fn new(folder: impl AsRef<Path>) -> Self {
-        Self { folder: folder.as_ref().into(), write_failure: Arc::default() }
+        Self { folder: folder.as_ref().into(), write_failure: Arc::default(), bound: None }
+    }
+
+    /// The default folder, which forgets its oldest entries when it is full.
+    pub fn bounded_default() -> Self {
+        Self { bound: Some(DEFAULT_BOUND), ..Self::new(Self::default_folder()) }
     }
 
     /// The platform's cache folder for this user, or `.faultline-cache` in the working directory if there is none.
@@ -113,6 +120,7 @@ impl Cache {
         file.write_all(&[MAGIC.as_slice(), &checksum(key, &payload), &payload].concat())?;
         // No sync is needed: an entry torn by a power cut fails its checksum.
         file.persist(&path)?;
+        self.make_room(key, &path, payload.len());
         Ok(())
     }
 

@@ -110,14 +110,51 @@ fn pruning_removes_the_oldest_entries_and_nothing_foreign() {
     backdate(&beside(".unfinished-old"), 9);
     backdate(&beside(".unfinished-new"), 0);
     let left = || (0..4u32).filter(|days| cache.get::<Sample>(Key::of(days)).is_some()).collect::<Vec<_>>();
-    assert_eq!(cache.usage()["sample"], Usage { entries: 4, bytes: 4 * 28 });
+    let usage = cache.usage()["sample"];
+    assert_eq!(usage.entries, 4);
 
     assert_eq!(cache.prune(Prune::default()).unwrap().entries, 1);
     cache.prune(Prune { older_than: Some(day * 5 / 2), keep_bytes: None }).unwrap();
     assert_eq!(left(), [0, 1, 2]);
-    cache.prune(Prune { older_than: None, keep_bytes: Some(2 * 28) }).unwrap();
+    cache.prune(Prune { older_than: None, keep_bytes: Some(usage.bytes / 2) }).unwrap();
     assert_eq!(left(), [0, 1]);
     assert!(beside("notes.txt").exists() && beside(".unfinished-new").exists() && !beside(".unfinished-old").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn the_size_is_that_on_disk_and_pruning_frees_it() {
+    use std::os::unix::fs::MetadataExt;
+    let folder = tempdir().unwrap();
+    let cache = Cache::new(&folder);
+    (0..100).for_each(|number| cache.put(Key::of(&number), &sample()));
+    let below_kinds = || walkdir::WalkDir::new(&folder).min_depth(3).into_iter().map(Result::unwrap);
+    let taken: u64 = below_kinds().map(|entry| entry.path().metadata().unwrap().blocks() * 512).sum();
+    assert!(cache.usage()["sample"].bytes >= taken);
+    cache.prune(Prune { older_than: None, keep_bytes: Some(0) }).unwrap();
+    assert_eq!(below_kinds().count(), 0);
+}
+
+#[test]
+fn only_the_default_folder_is_bounded_and_it_keeps_the_first_formats_tool_runs() {
+    use crate::tools::model::Answer;
+    const SHARE: u64 = 100_000;
+    let in_one_shard: Vec<Key> = (0..).map(|number| Key::of(&number)).filter(|key| key.0[0] == 7).take(40).collect();
+    let large = Sample::<1> { name: "x".repeat(20_000), numbers: Vec::new() };
+    for bound in [None, Some(256 * SHARE)] {
+        let folder = tempdir().unwrap();
+        let cache = Cache { bound, ..Cache::new(&folder) };
+        for &key in &in_one_shard {
+            cache.put(key, &Answer { text: large.name.clone(), cut_short: false });
+            cache.put(key, &large);
+            assert!(cache.get::<Sample>(key).is_some());
+        }
+        let usage = cache.usage();
+        assert_eq!(usage["model-answer"].entries, 40);
+        assert_eq!(usage["sample"].bytes < 2 * SHARE, bound.is_some());
+        assert_eq!(cache.get::<Sample>(in_one_shard[0]).is_none(), bound.is_some());
+    }
+    assert!(Cache::bounded_default().bound.is_some() && Cache::new(Cache::default_folder()).bound.is_none());
 }
 
 /// The checksum stops damage long before this, but a cache may come from someone else.

@@ -1,8 +1,10 @@
 //! The only module that starts processes.
 //!
 //! A child leads its own process group (a job object on Windows), so that its helpers, such as Dafny's solvers, end
-//! with it: on a time-out, on cancellation, when its handle is dropped, and on Ctrl-C or SIGTERM.
+//! with it: on a time-out, on cancellation, when its handle is dropped, on Ctrl-C or SIGTERM, and through
+//! `guard` when faultline is killed.
 
+mod guard;
 mod registry;
 #[cfg(all(test, unix))]
 pub(crate) mod tests;

@@ -8,13 +8,15 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
+use super::guard::Guard;
+
 /// What shells report for a program ended by Ctrl-C.
 const INTERRUPTED: i32 = 130;
 
 struct Registry {
     next_id: u64,
-    children: BTreeMap<u64, Box<dyn ChildWrapper>>,
-    folders: Vec<PathBuf>,
+    children: BTreeMap<u64, (Box<dyn ChildWrapper>, Guard)>,
+    folders: Vec<(PathBuf, Guard)>,
 }
 
 static REGISTRY: Mutex<Registry> = Mutex::new(Registry { next_id: 0, children: BTreeMap::new(), folders: Vec::new() });
@@ -32,10 +34,10 @@ pub fn clear_on_signals() {
 fn clear_and_exit() {
     // The lock is held to the end: no thread can start another child, or take a killed one for a crash.
     let mut registry = registry();
-    for child in registry.children.values_mut() {
+    for (mut child, _guard) in std::mem::take(&mut registry.children).into_values() {
         child.kill().ok();
     }
-    for folder in &registry.folders {
+    for (folder, _guard) in std::mem::take(&mut registry.folders) {
         std::fs::remove_dir_all(folder).ok();
     }
     std::process::exit(INTERRUPTED);
@@ -54,17 +56,18 @@ impl Child {
     pub fn spawn(command: &mut CommandWrap) -> io::Result<(Self, Pipes)> {
         let mut registry = registry();
         let mut child = command.spawn()?;
+        let guard = Guard::of_group(child.id());
         let pipes = Pipes { stdin: child.stdin().take(), stdout: child.stdout().take(), stderr: child.stderr().take() };
         let id = registry.next_id;
         registry.next_id += 1;
-        registry.children.insert(id, child);
+        registry.children.insert(id, (child, guard));
         Ok((Self(id), pipes))
     }
 
     /// If the process has ended, kills what it left running and gives its status, once.
     pub fn finish(&self) -> io::Result<Option<ExitStatus>> {
         let mut registry = registry();
-        let Some(child) = registry.children.get_mut(&self.0) else { return Ok(None) };
+        let Some((child, _)) = registry.children.get_mut(&self.0) else { return Ok(None) };
         let status = child.inner_mut().try_wait()?;
         if status.is_some() {
             child.start_kill().ok();
@@ -77,7 +80,7 @@ impl Child {
 impl Drop for Child {
     fn drop(&mut self) {
         let mut registry = registry();
-        if let Some(mut child) = registry.children.remove(&self.0) {
+        if let Some((mut child, _guard)) = registry.children.remove(&self.0) {
             child.start_kill().ok();
             drop(registry);
             child.wait().ok();
@@ -85,14 +88,14 @@ impl Drop for Child {
     }
 }
 
-/// A private temporary folder for a child's files, removed when dropped and on Ctrl-C or SIGTERM.
+/// A private temporary folder for a child's files, removed when dropped and however faultline ends.
 pub struct Scratch(PathBuf);
 
 impl Scratch {
     pub fn new() -> io::Result<Self> {
         let mut registry = registry();
         let folder = tempfile::Builder::new().prefix("faultline-").tempdir()?.keep();
-        registry.folders.push(folder.clone());
+        registry.folders.push((folder.clone(), Guard::of_folder(&folder)));
         Ok(Self(folder))
     }
 
@@ -104,6 +107,6 @@ impl Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         std::fs::remove_dir_all(&self.0).ok();
-        registry().folders.retain(|folder| *folder != self.0);
+        registry().folders.retain(|(folder, _)| *folder != self.0);
     }
 }

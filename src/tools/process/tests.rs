@@ -113,17 +113,22 @@ fn a_signal_ends_the_tree_and_removes_scratch_folders() {
         super::clear_on_signals();
         let scratch = Scratch::new().unwrap();
         fs::write(file.with_extension("scratch"), scratch.path().to_str().unwrap()).unwrap();
-        let result = run(family(&file, &format!("kill -s ${SIGNAL} $PPID; wait")));
+        let mut command = family(&file, &format!("read go; kill -s ${SIGNAL} $PPID; wait"));
+        // Input is written only once the child is registered and guarded.
+        command.input = b"go\n".into();
+        let result = run(command);
         panic!("the signal did not end this process: {result:?}");
     }
-    for signal in ["INT", "TERM"] {
+    for (signal, code) in [("INT", Some(130)), ("TERM", Some(130)), ("KILL", None)] {
         let scratch = Scratch::new().unwrap();
         let file = scratch.path().join("id");
         let test = "a_signal_ends_the_tree_and_removes_scratch_folders";
         let mut command = Command::new(&std::env::current_exe().unwrap(), [test], PATIENT);
         command.environment = vec![(FILE.into(), file.clone().into()), (SIGNAL.into(), signal.into())];
-        assert_eq!(run(command).unwrap().code, Some(130));
+        assert_eq!(run(command).unwrap().code, code);
         assert_grandchild_ends(&file);
-        assert!(!Path::new(&fs::read_to_string(file.with_extension("scratch")).unwrap()).exists());
+        let folder = PathBuf::from(fs::read_to_string(file.with_extension("scratch")).unwrap());
+        assert!(code.is_none() || !folder.exists());
+        eventually("the folder is removed", || !folder.exists());
     }
 }
