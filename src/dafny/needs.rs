@@ -3,6 +3,8 @@
 //! The files of a project need no `include`, so this goes by names: a module is needed once every part of its path has
 //! been mentioned. That may take too much, but never too little.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::syntax::ast::{Decl, TypeDeclKind};
@@ -62,41 +64,63 @@ impl<'a> Part<'a> {
     }
 }
 
-/// For each of the parts `on_offer`, whether those that are `taken` can depend on it.
-pub fn needed(taken: &[Part], on_offer: &[Part]) -> Vec<bool> {
-    if on_offer.is_empty() {
-        return Vec::new();
-    }
-    let paths: Vec<Vec<Vec<&[u8]>>> = on_offer.iter().map(|part| part.paths()).collect();
-    let mut waiting = FxHashMap::<&[u8], Vec<(usize, &[&[u8]])>>::default();
-    for (index, path) in paths.iter().enumerate().flat_map(|(index, all)| all.iter().map(move |path| (index, path))) {
-        path.iter().for_each(|&name| waiting.entry(name).or_default().push((index, path)));
-    }
-    let mut is_needed = vec![false; on_offer.len()];
-    let (mut mentioned, mut declared, mut imported) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
-    let mut pending = taken.to_vec();
-    loop {
-        let mut reached = Vec::new();
-        if let Some(part) = pending.pop() {
-            declared.extend(part.paths().into_iter().flatten());
-            add_imports(part.decls, &mut imported);
-            let new: Vec<&[u8]> = part.words().filter(|&word| mentioned.insert(word)).collect();
-            reached.extend(new.iter().filter_map(|word| waiting.get(word)).flatten());
-            reached.retain(|(_, path): &&(_, &[&[u8]])| path.iter().all(|name| mentioned.contains(name)));
-        } else if let Some(name) = imported.pop() {
-            // `module A.B` is all that declares `A`, which can be imported without a word of `B`.
-            let declarers = waiting.get(name).filter(|_| !declared.contains(name)).into_iter().flatten();
-            let opens_with_mentioned =
-                |path: &[&[u8]]| path.iter().take_while(|&&it| it != name).all(|it| mentioned.contains(it));
-            reached.extend(declarers.filter(|(_, path)| opens_with_mentioned(path)).take(1));
-        } else {
-            return is_needed;
+/// Parts with an index of their names, so that a question costs what it reaches and not what is on offer.
+pub struct Offer<'a> {
+    parts: Vec<Part<'a>>,
+    /// Each with the index of its part.
+    paths: Vec<(usize, Vec<&'a [u8]>)>,
+    /// Indices of paths by their last name, which is the one that fewest others share.
+    ending_in: FxHashMap<&'a [u8], Vec<usize>>,
+    holding: FxHashMap<&'a [u8], Vec<usize>>,
+}
+
+impl<'a> Offer<'a> {
+    pub fn new(parts: Vec<Part<'a>>) -> Offer<'a> {
+        let numbered = parts.iter().enumerate();
+        let paths: Vec<_> =
+            numbered.flat_map(|(index, part)| part.paths().into_iter().map(move |it| (index, it))).collect();
+        let [mut ending_in, mut holding]: [FxHashMap<_, Vec<usize>>; 2] = Default::default();
+        for (index, (_, path)) in paths.iter().enumerate() {
+            path.last().into_iter().for_each(|&name| ending_in.entry(name).or_default().push(index));
+            path.iter().for_each(|&name| holding.entry(name).or_default().push(index));
         }
-        for &(index, _) in reached {
-            if !std::mem::replace(&mut is_needed[index], true) {
-                pending.push(on_offer[index]);
+        Offer { parts, paths, ending_in, holding }
+    }
+
+    /// The indices of the parts that those `taken` can depend on.
+    pub fn needed_by(&self, taken: &[Part<'a>]) -> BTreeSet<usize> {
+        let (mut needed, mut pending) = (BTreeSet::new(), taken.to_vec());
+        let (mut mentioned, mut declared, mut imported) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
+        // Paths whose last name has been mentioned, by a name that they still lack.
+        let mut lacking = FxHashMap::<&[u8], Vec<usize>>::default();
+        while !self.parts.is_empty() {
+            let mut reached = Vec::new();
+            if let Some(part) = pending.pop() {
+                declared.extend(part.paths().into_iter().flatten());
+                add_imports(part.decls, &mut imported);
+                for word in part.words().filter(|&word| mentioned.insert(word)).collect::<Vec<_>>() {
+                    let waited = lacking.remove(word).unwrap_or_default();
+                    for &index in self.ending_in.get(word).into_iter().flatten().chain(&waited) {
+                        let (part, path) = &self.paths[index];
+                        match path.iter().find(|name| !mentioned.contains(*name)) {
+                            Some(name) => lacking.entry(name).or_default().push(index),
+                            None => reached.push(*part),
+                        }
+                    }
+                }
+            } else if let Some(name) = imported.pop() {
+                // `module A.B` is all that declares `A`, which can be imported without a word of `B`.
+                let declarers = self.holding.get(name).filter(|_| !declared.contains(name)).into_iter().flatten();
+                let opens_with_mentioned =
+                    |path: &[&[u8]]| path.iter().take_while(|&&it| it != name).all(|it| mentioned.contains(it));
+                let first = declarers.map(|&index| &self.paths[index]).find(|(_, path)| opens_with_mentioned(path));
+                reached.extend(first.map(|(part, _)| part));
+            } else {
+                break;
             }
+            pending.extend(reached.into_iter().filter(|&index| needed.insert(index)).map(|index| self.parts[index]));
         }
+        needed
     }
 }
 

@@ -125,6 +125,10 @@ impl Analysis {
         })
     }
 
+    pub(super) fn use_survey(&mut self, survey: Arc<super::survey::Survey>) {
+        self.database_mut().survey = Some(survey);
+    }
+
     fn context(&self) -> Arc<Context> {
         Arc::clone(&lock(&self.database).context)
     }

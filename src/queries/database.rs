@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use salsa::Setter;
 
+use super::survey::Survey;
 use super::{Error, Options, ToolUse};
 use crate::dafny::SourceFile;
 use crate::dafny::source::MAX_FILE_BYTES;
@@ -49,6 +50,8 @@ pub trait Db: salsa::Database {
     fn named_file(&self, path: &Path) -> File;
     /// What lies at most `depth` levels below a path. It is listed when first asked for.
     fn folder(&self, path: &Path, depth: usize) -> Folder;
+    /// That of the project, if a batch has made one. It is given before the program is asked for, and is not tracked.
+    fn survey(&self) -> Option<&Survey>;
     /// Whether a tool has failed in the current attempt.
     fn tool_failed(&self) -> &AtomicBool;
 }
@@ -87,6 +90,7 @@ impl Context {
 pub struct Database {
     storage: salsa::Storage<Self>,
     pub context: Arc<Context>,
+    pub survey: Option<Arc<Survey>>,
     files: Arc<Mutex<BTreeMap<PathBuf, Opened>>>,
     folders: Arc<Mutex<BTreeMap<(PathBuf, usize), Folder>>>,
     tool_failed: Arc<AtomicBool>,
@@ -123,6 +127,10 @@ impl Db for Database {
         *lock(&self.folders).entry((path.to_owned(), depth)).or_insert_with(|| Folder::new(self, list(path, depth)))
     }
 
+    fn survey(&self) -> Option<&Survey> {
+        self.survey.as_deref()
+    }
+
     fn tool_failed(&self) -> &AtomicBool {
         &self.tool_failed
     }
@@ -140,6 +148,7 @@ impl Database {
         let db = Database {
             storage: salsa::Storage::new(if cfg!(test) { Some(Box::new(record)) } else { None }),
             context,
+            survey: None,
             files: Arc::default(),
             folders: Arc::default(),
             tool_failed: Arc::default(),
@@ -222,7 +231,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// The same for every name of a file, even of one that is not saved yet.
-fn identity(path: &Path) -> PathBuf {
+pub fn identity(path: &Path) -> PathBuf {
     let in_real_folder = || {
         let absolute = std::path::absolute(path).ok()?;
         Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?))

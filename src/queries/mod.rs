@@ -9,6 +9,7 @@
 //! most edits. Evidence, facts and rankings hold no positions; the report adds them last.
 
 mod analysis;
+mod batch;
 mod database;
 mod draft;
 mod error;
@@ -23,6 +24,7 @@ pub mod report;
 mod saved;
 mod scope;
 mod source;
+mod survey;
 mod technique;
 #[cfg(test)]
 mod tests;
@@ -31,6 +33,7 @@ mod views;
 
 pub use crate::tools::process::clear_on_signals;
 pub use analysis::{Analysis, STACK_SIZE};
+pub use batch::Batch;
 pub use error::Error;
 pub use inspection::{Explained, Explanation, Table};
 pub use options::{Options, ProjectChoice, ToolUse};

@@ -8,8 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::database::{Db, File, lock};
 use super::project::{self, Config, Settings};
+use super::survey::Survey;
 use super::{Error, ToolUse};
-use crate::dafny::needs::{self, Part};
+use crate::dafny::needs::{self, Offer, Part};
 use crate::dafny::source::MAX_FILE_BYTES;
 use crate::dafny::{Dialect, Program, Role, Setup, SourceFile, Span};
 use crate::encoding::{self, Encoding};
@@ -76,14 +77,9 @@ fn excerpt(db: &dyn Db, archive: File, kept: Vec<Span>) -> Option<Arc<SourceFile
 #[salsa::tracked(no_eq)]
 fn assemble(db: &dyn Db, root: File) -> Result<Arc<Program>, Error> {
     let (path, settings) = (root.path(db), project::settings(db, root)?);
-    let (sources, indices, libraries, archives) = Default::default();
-    let mut stock = Stock { db, settings, sources, indices, libraries, archives };
-    let listed = settings.config.as_ref().map(|config| config.files(db)).transpose()?.unwrap_or_default();
-    let (mut own, archives): (Vec<_>, Vec<_>) =
-        listed.into_iter().partition(|path| project::has_extension(path, "dfy"));
-    // The first file is never taken for a library.
-    let libraries: Vec<PathBuf> = settings.libraries.iter().map(|library| project::absolute(library)).collect();
-    own.sort_by_cached_key(|path| libraries.iter().any(|library| project::absolute(path).starts_with(library)));
+    let mut stock = Stock::new(db, settings);
+    let survey = db.survey().filter(|survey| survey.is_in_library(path).is_some());
+    let (own, archives) = if survey.is_none() { listed(db, settings)? } else { Default::default() };
     let targets = stock.add(if project::is_config(path) { &own } else { std::slice::from_ref(path) })?;
     if targets.is_empty() {
         return Err(Error::Input(format!(
@@ -92,14 +88,14 @@ fn assemble(db: &dyn Db, root: File) -> Result<Arc<Program>, Error> {
         )));
     }
     let taken = stock.sources.len();
-    stock.add(&own)?;
-    settings.libraries.iter().chain(&archives).try_for_each(|path| stock.add_library(path))?;
-    let archives = stock.archives.iter().map(|&file| archive_for_dafny(db, file)).collect::<Result<_, _>>()?;
-    if settings.standard_libraries {
-        stock.archives.extend(db.context().standard_libraries().iter().map(|path| db.file(path)));
+    match survey {
+        Some(survey) => stock.add_needed(survey)?,
+        None => stock.add_project(&own, &archives)?,
     }
+    let archives = stock.archives.iter().map(|&file| archive_for_dafny(db, file)).collect::<Result<_, _>>()?;
+    stock.add_standard_libraries();
 
-    let in_library = stock.with_includes(stock.libraries.iter().filter_map(|file| stock.indices.get(file).copied()));
+    let in_library = stock.in_library();
     let role = |index: usize| match in_library.contains(&index) {
         // A file that the user names is analysed even if a library holds it.
         true if index > 0 => Role::Library,
@@ -124,6 +120,28 @@ fn assemble(db: &dyn Db, root: File) -> Result<Arc<Program>, Error> {
         ))),
         None => Ok(Arc::new(program)),
     }
+}
+
+/// The project's own sources and its archives.
+fn listed(db: &dyn Db, settings: &Settings) -> Result<(Vec<PathBuf>, Vec<PathBuf>), Error> {
+    let listed = settings.config.as_ref().map(|config| config.files(db)).transpose()?.unwrap_or_default();
+    let (mut own, archives): (Vec<_>, Vec<_>) =
+        listed.into_iter().partition(|path| project::has_extension(path, "dfy"));
+    // The first file is never taken for a library.
+    let libraries: Vec<PathBuf> = settings.libraries.iter().map(|library| project::absolute(library)).collect();
+    own.sort_by_cached_key(|path| libraries.iter().any(|library| project::absolute(path).starts_with(library)));
+    Ok((own, archives))
+}
+
+/// Reads all that any file of a project may draw on.
+pub fn survey(db: &dyn Db, settings: &Settings) -> Result<Survey, Error> {
+    let (mut stock, (own, archives)) = (Stock::new(db, settings), listed(db, settings)?);
+    stock.add_project(&own, &archives)?;
+    let archives = stock.archives.iter().map(|file| file.path(db).clone()).collect();
+    stock.add_standard_libraries();
+    let unpacked = stock.archives.iter().map(|&archive| stock.unpacked(archive).cloned()).collect::<Result<_, _>>()?;
+    let sources = stock.sources.iter().map(|source| source.file.clone()).collect();
+    Ok(Survey::new(sources, &stock.in_library(), archives, unpacked))
 }
 
 /// Dafny splits the path of a library at commas, and builds a part that names a project under that project's options.
@@ -155,7 +173,33 @@ struct Source {
     broken_include: Option<Error>,
 }
 
-impl Stock<'_> {
+impl<'db> Stock<'db> {
+    fn new(db: &'db dyn Db, settings: &'db Settings) -> Stock<'db> {
+        let (sources, indices, libraries, archives) = Default::default();
+        Stock { db, settings, sources, indices, libraries, archives }
+    }
+
+    fn add_project(&mut self, own: &[PathBuf], archives: &[PathBuf]) -> Result<(), Error> {
+        self.add(own)?;
+        self.settings.libraries.iter().chain(archives).try_for_each(|path| self.add_library(path))
+    }
+
+    /// As [`Stock::add_project`], but without the sources that those added so far cannot need.
+    fn add_needed(&mut self, survey: &Survey) -> Result<(), Error> {
+        let needed = survey.needed_by(&self.parts());
+        survey.archives.iter().try_for_each(|path| self.add_library(path))?;
+        self.add(&needed)?;
+        let files = self.indices.keys().filter(|file| survey.is_in_library(file.path(self.db)) == Some(true));
+        self.libraries.extend(files);
+        Ok(())
+    }
+
+    fn add_standard_libraries(&mut self) {
+        if self.settings.standard_libraries {
+            self.archives.extend(self.db.context().standard_libraries().iter().map(|path| self.db.file(path)));
+        }
+    }
+
     /// Adds the files and then all that they include, each once. Gives the indices of the former.
     fn add(&mut self, paths: &[PathBuf]) -> Result<BTreeSet<usize>, Error> {
         let mut next = self.sources.len();
@@ -220,7 +264,9 @@ impl Stock<'_> {
         Ok(())
     }
 
-    fn with_includes(&self, starts: impl IntoIterator<Item = usize>) -> BTreeSet<usize> {
+    /// The sources that are libraries, and all that they include.
+    fn in_library(&self) -> BTreeSet<usize> {
+        let starts = self.libraries.iter().filter_map(|file| self.indices.get(file).copied());
         let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(starts));
         while let Some(index) = pending.pop() {
             if found.insert(index) {
@@ -230,21 +276,30 @@ impl Stock<'_> {
         found
     }
 
+    fn parts(&self) -> Vec<Part<'_>> {
+        self.sources.iter().map(|source| Part::whole(&source.file)).collect()
+    }
+
+    fn unpacked(&self, archive: File) -> Result<&'db Arc<SourceFile>, Error> {
+        let refuse = |cause| Error::Input(format!("cannot read {}: {cause}", archive.path(self.db).display()));
+        unpack(self.db, archive).as_ref().map_err(refuse)
+    }
+
     /// The first sources, which are `taken`, with those that they need; and what they need of each archive.
     fn needed(&self, taken: usize) -> Result<(Vec<usize>, Vec<Arc<SourceFile>>), Error> {
-        let mut parts: Vec<Part> = self.sources.iter().map(|source| Part::whole(&source.file)).collect();
+        let mut parts = self.parts();
         let mut ranges = Vec::new();
         for &archive in &self.archives {
-            let refuse = |cause| Error::Input(format!("cannot read {}: {cause}", archive.path(self.db).display()));
             let first = parts.len();
-            parts.extend(Part::modules(unpack(self.db, archive).as_ref().map_err(refuse)?));
+            parts.extend(Part::modules(self.unpacked(archive)?));
             ranges.push((archive, first..parts.len()));
         }
-        let is_needed = [vec![true; taken], needs::needed(&parts[..taken], &parts[taken..])].concat();
+        let others = Offer::new(parts[taken..].to_vec()).needed_by(&parts[..taken]);
+        let is_needed = |&index: &usize| index < taken || others.contains(&(index - taken));
         let excerpts = ranges.into_iter().filter_map(|(archive, range)| {
-            let kept = range.filter(|&index| is_needed[index]).map(|index| parts[index].span).collect();
+            let kept = range.filter(is_needed).map(|index| parts[index].span).collect();
             excerpt(self.db, archive, kept).clone()
         });
-        Ok(((0..self.sources.len()).filter(|&index| is_needed[index]).collect(), excerpts.collect()))
+        Ok(((0..self.sources.len()).filter(is_needed).collect(), excerpts.collect()))
     }
 }

@@ -1,5 +1,6 @@
 //! Programs of several files, from the outside: project files, libraries, modules and `--member`.
 
+mod batches;
 mod config;
 mod libraries;
 mod modules;

@@ -59,13 +59,14 @@ struct Tally {
 impl Args {
     pub fn run(self) -> Outcome {
         let technique = self.technique.load(&self.analysis)?;
-        let analysis = Analysis::new(self.analysis.options());
+        let (analysis, all) = (Analysis::new(self.analysis.options()), queries::Batch::new(self.analysis.options()));
         let is_batch = self.paths.len() > 1 || self.paths.iter().any(|path| path.is_dir());
         let files = batch::find_files(&self.paths);
         let (mut tally, mut kept, mut has_shown) = (Tally::default(), Batch::default(), false);
         let work = |file: &batch::Found| match &file.problem {
             Some(problem) => Err(queries::Error::Input(problem.clone())),
-            None => locate(&analysis.fresh(), &file.path, &technique),
+            None if is_batch => locate(&all.analysis_of(&file.path)?, &file.path, &technique),
+            None => locate(&analysis, &file.path, &technique),
         };
         let ending = batch::for_each_in_order(&files, self.jobs, work, |file, result| {
             let is_first = result.is_ok() && !std::mem::replace(&mut has_shown, true);
