@@ -64,7 +64,7 @@ pub fn report(
     }
     if !report.failures.is_empty() {
         report.verdict = Verdict::Fails;
-    } else if checked_by_dafny {
+    } else if checked_by_dafny && report.not_proved.is_empty() {
         report.verdict = Verdict::Verified;
     }
     Ok(report)
@@ -90,6 +90,7 @@ impl<'a> Draft<'a> {
             ranking: Vec::new(),
             runs: Runs::default(),
             not_run: Vec::new(),
+            not_proved: Vec::new(),
             notes: Vec::new(),
             sources: sources.collect(),
         };

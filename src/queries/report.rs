@@ -36,6 +36,9 @@ pub struct Report {
     /// The native runs of all members together.
     pub runs: Runs,
     pub not_run: Vec<NotRun>,
+    /// The members that Dafny was told not to prove, or not wholly. If there are any, the verdict is not `verified`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_proved: Vec<NotProved>,
     /// What was missing or cut short.
     pub notes: Vec<String>,
     /// The files that locations and edits name, as they were analysed.
@@ -62,7 +65,7 @@ pub enum Verdict {
     Verified,
     /// There is at least one failure.
     Fails,
-    /// No failure was found, but Dafny did not check the file.
+    /// No failure was found, but Dafny did not check the file, or not all of it.
     NotVerified,
 }
 
@@ -203,6 +206,14 @@ pub struct Edit {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct NotRun {
+    pub member: String,
+    pub reason: String,
+}
+
+/// A member that `{:only}` or a filter kept Dafny from proving.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct NotProved {
     pub member: String,
     pub reason: String,
 }

@@ -56,7 +56,9 @@ pub fn token_view(db: &dyn Db, root: File) -> Result<View, Error> {
 #[salsa::tracked(returns(clone))]
 pub fn proof_view(db: &dyn Db, root: File, members: Vec<MemberId>) -> Result<View, Error> {
     view(db, root, |program| {
-        blake3::hash(&members.iter().flat_map(|&id| program.proof_key(id)).collect::<Vec<_>>()).into()
+        let keys = members.iter().map(|&id| program.proof_key(id));
+        let keys = keys.chain(program.is_entangled().then(|| program.whole_key()));
+        blake3::hash(&keys.flatten().collect::<Vec<_>>()).into()
     })
 }
 

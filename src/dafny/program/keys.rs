@@ -1,66 +1,159 @@
 //! The keys under which evidence about a member is stored. What they have in common is hashed once for a program.
+//!
+//! A member depends on the members that it names, and on the *ambient* ones, which can matter without being named.
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use rustc_hash::FxHashSet;
-
-use super::{Key, Member, MemberId, Program, Summary};
+use super::{FileId, Key, Member, MemberId, Parts, Program, Role, SourceFile, Summary, mentions};
 use crate::dafny::syntax::ast::MemberKind;
+use crate::dafny::syntax::lexer::Token;
 
 pub(super) struct Keys {
-    /// For each node of the graph of mentions, the index of its component.
-    component: Vec<usize>,
-    /// For each component, a hash of its members and of all that they reach.
-    reach: Vec<Key>,
-    /// The members that constrain types. They matter wherever a field or constructor has such a type.
-    constraints: Vec<usize>,
-    constraints_reach: Key,
-    mentioned_by_constraints: OnceLock<FxHashSet<usize>>,
+    /// Over the graph of mentions, in which every member also points at a last node for all that is ambient.
+    calls: Reach,
     /// Of the members of types, which build the objects among inputs.
-    builders_reach: Key,
-    proof_keys: Vec<OnceLock<Key>>,
+    builders: Key,
+    /// For each component of `calls`, all that the proofs of its members see.
+    proofs: OnceLock<Vec<Key>>,
     /// Of the declarations outside members, and of the grammar that gave the tokens their meaning.
     context: Key,
     whole: Key,
     callable: Key,
 }
 
-impl Keys {
-    fn new(program: &Program) -> Keys {
-        let (members, mentions) = (program.members(), program.mentions());
-        let (mut component, mut reach) = (vec![0; mentions.edges.len()], Vec::new());
-        for nodes in mentions.components() {
-            nodes.iter().for_each(|&node| component[node] = reach.len());
-            let own = nodes.iter().filter_map(|&node| members.get(node)).map(identity);
-            let next = nodes.iter().flat_map(|&node| &mentions.edges[node]);
-            let key = hash_set(own.chain(next.filter_map(|&node| reach.get(component[node]).copied())));
-            reach.push(key);
+/// A hash of all that each node of a graph leads to.
+struct Reach {
+    /// The groups of nodes that reach each other.
+    components: Vec<Vec<usize>>,
+    /// For each node, the index of its component.
+    component: Vec<usize>,
+    keys: Vec<Key>,
+}
+
+impl Reach {
+    fn new(edges: &[Vec<usize>], own: impl Fn(usize) -> Option<Key>) -> Reach {
+        let (components, mut component, mut keys) = (mentions::components(edges), vec![0; edges.len()], Vec::new());
+        for nodes in &components {
+            nodes.iter().for_each(|&node| component[node] = keys.len());
+            let next = nodes.iter().flat_map(|&node| &edges[node]).filter_map(|&node| keys.get(component[node]));
+            keys.push(hash_set(nodes.iter().filter_map(|&node| own(node)).chain(next.copied())));
         }
-        let indices = |wanted: fn(&Member) -> bool| (0..members.len()).filter(move |&index| wanted(&members[index]));
-        let reach_of = |wanted| hash_set(indices(wanted).map(|index| reach[component[index]]));
-        let is_constraint = |member: &Member| member.decl.kind == MemberKind::Constraint;
-        let callable = members.iter().filter(|member| member.decl.kind != MemberKind::Lemma);
-        let dialects = program.files().iter().map(|file| file.dialect);
-        let grammar =
-            dialects.flat_map(|it| [it.function_syntax_3, it.quantifier_syntax_3, it.utf16_chars].map(u8::from));
-        let context = blake3::keyed_hash(&program.context.hash, &grammar.collect::<Vec<_>>()).into();
-        Keys {
-            context,
-            constraints: indices(is_constraint).collect(),
-            constraints_reach: reach_of(is_constraint),
-            mentioned_by_constraints: OnceLock::new(),
-            builders_reach: reach_of(|member| member.in_type && member.decl.block().is_some()),
-            proof_keys: vec![OnceLock::new(); members.len()],
-            whole: hash_list(members.iter().map(identity).chain([context])),
-            callable: hash_list(callable.map(|member| member.interface.hash)),
-            component,
-            reach,
-        }
+        Reach { components, component, keys }
+    }
+
+    fn of(&self, node: usize) -> Key {
+        self.keys[self.component[node]]
     }
 }
 
+impl Parts {
+    fn keys(&self) -> &Keys {
+        self.keys.get_or_init(|| {
+            let (members, mut edges) = (&self.members, self.mentions().edges.clone());
+            let ambient = edges.len();
+            for (targets, member) in edges.iter_mut().zip(members) {
+                *targets = self.names_in(&member.whole).chain([ambient]).collect();
+            }
+            edges.push(self.ambient().collect());
+            let calls = Reach::new(&edges, |node| members.get(node).map(identity));
+            let builders = (0..members.len()).filter(|&it| members[it].in_type && members[it].decl.block().is_some());
+            let callable = members.iter().filter(|member| member.decl.kind != MemberKind::Lemma);
+            let dialects = self.files.iter().map(|file| file.dialect);
+            let grammar =
+                dialects.flat_map(|it| [it.function_syntax_3, it.quantifier_syntax_3, it.utf16_chars].map(u8::from));
+            let context = blake3::keyed_hash(&self.context.hash, &grammar.collect::<Vec<_>>()).into();
+            Keys {
+                builders: hash_set(builders.map(|index| calls.of(index))),
+                proofs: OnceLock::new(),
+                context,
+                whole: hash_list(members.iter().map(identity).chain([context])),
+                callable: hash_list(callable.map(|member| member.interface.hash)),
+                calls,
+            }
+        })
+    }
+
+    /// The nodes of the names among these words. An iterator is a type too, and so may have a `?`.
+    fn names_in<'a>(&'a self, summary: &'a Summary) -> impl Iterator<Item = usize> + 'a {
+        let words = summary.words.iter().flat_map(|word| [Some(&**word), word.strip_suffix(b"?")]).flatten();
+        words.filter_map(|word| self.mentions().names.get(word).copied())
+    }
+
+    /// Whether a class has Dafny write its contracts, from `Valid` and from what each method's body does.
+    fn has_implicit_contracts(&self) -> bool {
+        self.context.has("autocontracts") || self.context.has("AutoContracts")
+    }
+
+    /// The indices of the members that any other can depend on without naming them.
+    fn ambient(&self) -> impl Iterator<Item = usize> + '_ {
+        let has_implicit_contracts = self.has_implicit_contracts();
+        (0..self.members.len()).filter(move |&index| {
+            let member = &self.members[index];
+            let (kind, name) = (member.decl.kind, member.decl.name.text.as_str());
+            // As in a default argument, a witness, or the type of a field. No expression calls a method.
+            let is_named_outside = !matches!(kind, MemberKind::Method | MemberKind::Constructor)
+                && (self.context.has(name) || self.context.has(&format!("{name}?")));
+            kind == MemberKind::Constraint
+                // Such a constant is a field, which constructors must set.
+                || (kind == MemberKind::Const && member.in_type)
+                || (has_implicit_contracts && ["Valid", "Repr"].contains(&name))
+                || is_named_outside
+                || acts_from_afar(member)
+        })
+    }
+
+    pub(super) fn proof_key(&self, id: MemberId) -> Key {
+        let (keys, Some(&index)) = (self.keys(), self.by_id.get(&id)) else { return self.keys().whole };
+        let seen = keys.proofs.get_or_init(|| self.seen_by_proofs(&keys.calls))[keys.calls.component[index]];
+        hash_list([identity(&self.members[index]), keys.context, seen])
+    }
+
+    /// A proof sees the bodies in its own cycle of calls, since they decide whether it must terminate. Of other members
+    /// it sees the contracts, unless a body can change what they mean.
+    fn seen_by_proofs(&self, calls: &Reach) -> Vec<Key> {
+        let (members, mentions) = (&self.members, self.mentions());
+        let is_function = |node: &usize| members.get(*node).is_some_and(|it| it.decl.expr().is_some());
+        // A lemma that calls a function back makes it recursive, and Dafny then unfolds it less.
+        let has_function: Vec<bool> = calls.components.iter().map(|nodes| nodes.iter().any(is_function)).collect();
+        let has_implicit_contracts = self.has_implicit_contracts();
+        // After the nodes of `calls` comes one for each member's interface.
+        let (ambient, interfaces) = (mentions.edges.len(), mentions.edges.len() + 1);
+        let seen = |index: usize| {
+            let member = &members[index];
+            let shows_body = has_function[calls.component[index]]
+                || (has_implicit_contracts && member.in_type)
+                || acts_from_afar(member);
+            if shows_body { index } else { interfaces + index }
+        };
+        let mut edges: Vec<Vec<usize>> = members.iter().map(|it| self.names_in(&it.whole).collect()).collect();
+        edges
+            .extend(mentions.edges[members.len()..].iter().map(|bearers| bearers.iter().map(|&it| seen(it)).collect()));
+        edges.push(self.ambient().map(seen).collect());
+        edges.extend(members.iter().map(|member| self.names_in(&member.interface).collect()));
+        let reach = Reach::new(&edges, |node| match node.checked_sub(interfaces) {
+            Some(index) => Some(named(members[index].id, &members[index].interface)),
+            None => members.get(node).map(identity),
+        });
+        let of_cycle = |nodes: &Vec<usize>| {
+            let bodies = nodes.iter().copied().filter(|&node| node < members.len());
+            hash_set(bodies.chain([ambient]).map(|node| reach.of(node)))
+        };
+        calls.components.iter().map(of_cycle).collect()
+    }
+}
+
+/// `{:fuel}` anywhere changes how a function is encoded everywhere, and unreadable text may hold any declaration.
+fn acts_from_afar(member: &Member) -> bool {
+    !member.decl.readable || member.whole.sets_fuel
+}
+
 fn identity(member: &Member) -> Key {
-    blake3::Hasher::new().update(&member.id.0.to_le_bytes()).update(&member.whole.hash).finalize().into()
+    named(member.id, &member.whole)
+}
+
+fn named(id: MemberId, text: &Summary) -> Key {
+    blake3::Hasher::new().update(&id.0.to_le_bytes()).update(&text.hash).finalize().into()
 }
 
 fn hash_list(keys: impl IntoIterator<Item = Key>) -> Key {
@@ -69,77 +162,54 @@ fn hash_list(keys: impl IntoIterator<Item = Key>) -> Key {
 
 /// Ignores order, so that moving a member changes no key.
 fn hash_set(keys: impl Iterator<Item = Key>) -> Key {
-    hash_list(keys.collect::<std::collections::BTreeSet<Key>>())
+    hash_list(keys.collect::<BTreeSet<Key>>())
 }
 
 impl Program {
-    fn keys(&self) -> &Keys {
-        self.keys.get_or_init(|| Keys::new(self))
-    }
-
-    /// Changes whenever Dafny's verdict on the member can: with its tokens, its callees' contracts,
-    /// the bodies of the functions that it sees, and the declarations around them.
+    /// Changes with the member's tokens, its callees' contracts, the bodies of the functions that it sees, all that is
+    /// ambient, and the declarations around them. Unless the program is [entangled](Program::is_entangled), nothing else
+    /// can change Dafny's verdict on it.
     pub fn proof_key(&self, id: MemberId) -> Key {
-        let (keys, Some(own)) = (self.keys(), self.index_of(id)) else { return self.whole_key() };
-        *keys.proof_keys[own].get_or_init(|| {
-            let in_constraint = keys.mentioned_by_constraints.get_or_init(|| self.closure(None, &|_| true).1);
-            // Whether a call needs a proof of termination depends on the callee's body.
-            let calls_back = |other: usize| {
-                self.members()[other].decl.block().is_some()
-                    && (in_constraint.contains(&own) || keys.component[other] == keys.component[own])
-            };
-            self.closure(Some(&self.members()[own]), &|other| other == own || calls_back(other)).0
-        })
+        self.parts.proof_key(id)
     }
 
     /// Changes whenever a run of the member can: as [`Program::proof_key`], and with its callees' bodies.
     /// If its inputs may hold objects, the members of types count too, since they build those objects.
     pub fn run_key(&self, id: MemberId) -> Key {
-        let (keys, Some(index)) = (self.keys(), self.index_of(id)) else { return self.whole_key() };
+        let (keys, Some(index)) = (self.parts.keys(), self.index_of(id)) else { return self.whole_key() };
         let member = &self.members()[index];
         let takes_objects =
             member.in_type || member.interface.words.iter().any(|word| self.parts.type_names.contains(word));
-        let shared = [identity(member), keys.context, keys.reach[keys.component[index]], keys.constraints_reach];
-        hash_list(shared.into_iter().chain(takes_objects.then_some(keys.builders_reach)))
+        let shared = [identity(member), keys.context, keys.calls.of(index)];
+        hash_list(shared.into_iter().chain(takes_objects.then_some(keys.builders)))
     }
 
     /// Changes with what any member could be made to call: all of each function, and each method's contract.
     pub fn callable_key(&self) -> Key {
-        self.keys().callable
+        self.parts.keys().callable
     }
 
     /// Changes with any token.
     pub fn whole_key(&self) -> Key {
-        self.keys().whole
+        self.parts.keys().whole
     }
 
-    /// Hashes all that a member and the constraints mention by name, transitively, and lists the members so mentioned.
-    /// Stored runs of Dafny depend on the order of this walk.
-    fn closure(&self, start: Option<&Member>, with_body: &dyn Fn(usize) -> bool) -> (Key, FxHashSet<usize>) {
-        let (members, mentions) = (self.members(), self.mentions());
-        let mut hasher = blake3::Hasher::new();
-        hasher.update(&start.map_or(0, |member| member.id.0).to_le_bytes()).update(&self.context.hash);
-        let starts = start.into_iter().chain(self.keys().constraints.iter().map(|&index| &members[index]));
-        let mut pending: Vec<(MemberId, &Summary)> = starts.map(|member| (member.id, &*member.whole)).collect();
-        let (mut mentioned, mut exhausted) = (FxHashSet::default(), FxHashSet::default());
-        while let Some((owner, summary)) = pending.pop() {
-            hasher.update(&summary.hash);
-            for &name in summary.words.iter().filter_map(|word| mentions.names.get(word)) {
-                if !exhausted.insert(name) {
-                    continue;
-                }
-                for &index in &mentions.edges[name] {
-                    let member = &members[index];
-                    if member.id == owner && !mentioned.contains(&index) {
-                        // Each member spells its own name once, which is no call.
-                        exhausted.remove(&name);
-                    } else if mentioned.insert(index) {
-                        hasher.update(&member.id.0.to_le_bytes());
-                        pending.push((member.id, if with_body(index) { &member.whole } else { &member.interface }));
-                    }
-                }
-            }
-        }
-        (hasher.finalize().into(), mentioned)
+    /// Whether any edit can change any member's verdict. A refinement somewhere in a project, in a file that is not
+    /// verified, must not cost every member its stored result.
+    pub fn is_entangled(&self) -> bool {
+        let is_plain = self.is_plain();
+        let mut files = (0..).map(FileId).zip(self.files());
+        files.any(|(id, file)| (is_plain || self.role(id) == Role::Target) && entangles(file))
     }
+}
+
+/// A refining module proves inherited code again, and `{:only}` or `{:verify}` chooses what is proved.
+fn entangles(file: &SourceFile) -> bool {
+    let text = |token: &Token| file.slice(token.span);
+    file.tokens.iter().zip(file.tokens.iter().skip(1)).any(|(token, next)| {
+        matches!(
+            (text(token), text(next)),
+            (b"refines" | b"replaces", _) | (b"{:", b"only" | b"verify") | (b"@", b"VerifyOnly" | b"Verify")
+        )
+    })
 }

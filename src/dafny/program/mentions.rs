@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Member, MemberId, Program};
+use super::{Member, MemberId, Parts, Program};
 
 pub(super) struct Mentions {
     /// The members in the program's order, then the names.
@@ -28,30 +28,34 @@ impl Mentions {
         for (index, member) in members.iter().enumerate() {
             edges[index] = member.whole.words.iter().filter_map(|word| names.get(word).copied()).collect();
         }
-        let mut reversed = vec![Vec::new(); edges.len()];
-        for (from, targets) in edges.iter().enumerate() {
-            targets.iter().for_each(|&to| reversed[to].push(from));
-        }
-        Mentions { edges, reversed, names }
+        Mentions { reversed: reversed(&edges), edges, names }
     }
+}
 
-    /// The groups of nodes that reach each other. Each comes after all that it reaches.
-    pub fn components(&self) -> Vec<Vec<usize>> {
-        // Kosaraju's algorithm, without recursion since chains of calls can be long.
-        let (mut seen, mut finished) = (vec![false; self.edges.len()], Vec::new());
-        let mut stack: Vec<(usize, bool)> = (0..self.edges.len()).map(|node| (node, false)).collect();
-        while let Some((node, is_done)) = stack.pop() {
-            if is_done {
-                finished.push(node);
-            } else if !std::mem::replace(&mut seen[node], true) {
-                stack.push((node, true));
-                stack.extend(self.reversed[node].iter().map(|&next| (next, false)));
-            }
-        }
-        let mut taken = FxHashSet::default();
-        let components = finished.into_iter().rev().map(|node| follow(&self.edges, [node], &mut taken));
-        components.filter(|nodes| !nodes.is_empty()).collect()
+fn reversed(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    let mut reversed = vec![Vec::new(); edges.len()];
+    for (from, targets) in edges.iter().enumerate() {
+        targets.iter().for_each(|&to| reversed[to].push(from));
     }
+    reversed
+}
+
+/// The groups of nodes that reach each other. Each comes after all that it reaches.
+pub(super) fn components(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    // Kosaraju's algorithm, without recursion since chains of calls can be long.
+    let (reversed, mut seen, mut finished) = (reversed(edges), vec![false; edges.len()], Vec::new());
+    let mut stack: Vec<(usize, bool)> = (0..edges.len()).map(|node| (node, false)).collect();
+    while let Some((node, is_done)) = stack.pop() {
+        if is_done {
+            finished.push(node);
+        } else if !std::mem::replace(&mut seen[node], true) {
+            stack.push((node, true));
+            stack.extend(reversed[node].iter().map(|&next| (next, false)));
+        }
+    }
+    let mut taken = FxHashSet::default();
+    let components = finished.into_iter().rev().map(|node| follow(edges, [node], &mut taken));
+    components.filter(|nodes| !nodes.is_empty()).collect()
 }
 
 /// The starts and what they lead to, without passing through a node that was `seen`.
@@ -65,9 +69,15 @@ fn follow(edges: &[Vec<usize>], starts: impl IntoIterator<Item = usize>, seen: &
     found
 }
 
+impl Parts {
+    pub(super) fn mentions(&self) -> &Mentions {
+        self.mentions.get_or_init(|| Mentions::new(&self.members))
+    }
+}
+
 impl Program {
     pub(super) fn mentions(&self) -> &Mentions {
-        self.mentions.get_or_init(|| Mentions::new(self.members()))
+        self.parts.mentions()
     }
 
     /// The members whose names occur in this one: its callees, and perhaps a few more.

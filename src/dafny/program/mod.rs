@@ -3,6 +3,7 @@
 mod assumptions;
 mod keys;
 mod mentions;
+mod old_keys;
 mod setup;
 mod summary;
 #[cfg(test)]
@@ -21,6 +22,7 @@ use super::{Node, NodeId, SourceFile, Span};
 pub use assumptions::is_assumption;
 use keys::Keys;
 use mentions::Mentions;
+pub use old_keys::OldKeys;
 pub use setup::{Role, Setup};
 use summary::Summary;
 
@@ -94,15 +96,11 @@ impl Member {
 
 pub struct Program {
     parts: Arc<Parts>,
-    /// All tokens outside members: modules, imports, types and fields.
-    context: Summary,
     setup: Arc<Setup>,
     /// The members that are asked about, if not all of the targets are.
     chosen: Option<BTreeSet<MemberId>>,
-    /// The members that differ from those of the files as saved, each with whether its callers can tell.
-    edited: Vec<(MemberId, bool)>,
-    mentions: OnceLock<Mentions>,
-    keys: OnceLock<Keys>,
+    /// The files as saved, if this is an edit of them.
+    saved: Option<Arc<Parts>>,
     trusting: OnceLock<FxHashSet<usize>>,
     declared: OnceLock<Declared>,
 }
@@ -113,6 +111,10 @@ struct Parts {
     members: Vec<Member>,
     by_id: FxHashMap<MemberId, usize>,
     type_names: BTreeSet<Box<[u8]>>,
+    /// All tokens outside members: modules, imports, types and fields.
+    context: Summary,
+    mentions: OnceLock<Mentions>,
+    keys: OnceLock<Keys>,
 }
 
 self_cell::self_cell!(
@@ -187,11 +189,7 @@ impl Program {
     /// The same program after edits to its files. Members that read as before are not hashed again.
     pub fn with_files(&self, files: Vec<Arc<SourceFile>>) -> Program {
         let mut program = Program::assemble(files, self.setup.clone(), Some(self));
-        let edited = program.members().iter().filter_map(|member| {
-            let old = self.member(member.id).filter(|old| old.whole.hash != member.whole.hash)?;
-            Some((member.id, old.interface.hash != member.interface.hash))
-        });
-        program.edited = edited.chain(self.edited.iter().copied()).collect();
+        program.saved = Some(self.saved.as_ref().unwrap_or(&self.parts).clone());
         program.chosen.clone_from(&self.chosen);
         program
     }
@@ -209,12 +207,12 @@ impl Program {
             }
             outside.extend(file.tokens[next..].iter().map(|token| (&**file, token)));
         }
-        let mut context = Summary::of(outside.into_iter());
+        parts.context = Summary::of_declarations(&outside);
         if let Some(key) = setup.key() {
-            context.hash = blake3::keyed_hash(&key, &context.hash).into();
+            parts.context.hash = blake3::keyed_hash(&key, &parts.context.hash).into();
         }
-        let (chosen, edited, mentions, keys, trusting, declared) = Default::default();
-        Program { parts: parts.into(), context, setup, chosen, edited, mentions, keys, trusting, declared }
+        let (chosen, saved, trusting, declared) = Default::default();
+        Program { parts: parts.into(), setup, chosen, saved, trusting, declared }
     }
 
     pub fn files(&self) -> &[Arc<SourceFile>] {

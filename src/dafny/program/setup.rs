@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{FileId, Key, Member, MemberId, Program};
+use super::{FileId, Key, Member, MemberId, Parts, Program};
 
 /// Keys of stored runs hold these by their numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,14 +81,17 @@ impl Program {
 
     /// The members to verify: those that are asked about, and after an edit those that it may have broken.
     pub fn to_verify(&self) -> Vec<&Member> {
-        let visible: Vec<MemberId> = self.edited.iter().filter(|edit| edit.1).map(|edit| edit.0).collect();
-        let mut affected: BTreeSet<MemberId> = self.edited.iter().map(|edit| edit.0).collect();
+        let is_edited = |member: &&Member| {
+            let old = |saved: &Parts| saved.by_id.get(&member.id).map(|&index| saved.members[index].whole.hash);
+            self.saved.as_deref().is_some_and(|saved| old(saved) != Some(member.whole.hash))
+        };
         // An included file cannot depend on a target, so it matters only if such a file was edited.
-        let mut edited = affected.iter().filter_map(|&id| self.member(id));
+        let mut edited = self.members().iter().filter(is_edited);
         let widest = if edited.all(|it| self.role(it.file) == Role::Target) { Role::Target } else { Role::Included };
-        affected.extend(self.reaching(&visible).iter().map(|member| member.id));
-        let is_affected =
-            |it: &Member| affected.contains(&it.id) && [Role::Target, widest].contains(&self.role(it.file));
+        let is_affected = |it: &Member| {
+            [Role::Target, widest].contains(&self.role(it.file))
+                && self.saved.as_ref().is_some_and(|saved| saved.proof_key(it.id) != self.proof_key(it.id))
+        };
         self.members().iter().filter(|member| self.is_checked(member) || is_affected(member)).collect()
     }
 

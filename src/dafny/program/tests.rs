@@ -26,7 +26,7 @@ fn random_members(random: &mut fastrand::Rng) -> Vec<String> {
 
 fn plain_closure(program: &Program, id: MemberId, with_body: &dyn Fn(&Member) -> bool) -> (Key, BTreeSet<MemberId>) {
     let mut hasher = blake3::Hasher::new();
-    hasher.update(&id.0.to_le_bytes()).update(&program.context.hash);
+    hasher.update(&id.0.to_le_bytes()).update(&program.parts.context.hash);
     let constraints = program.members().iter().filter(|member| member.decl.kind == MemberKind::Constraint);
     let mut pending: Vec<_> = program.member(id).into_iter().chain(constraints).map(|it| (it.id, &it.whole)).collect();
     let mut mentioned = BTreeSet::new();
@@ -45,13 +45,13 @@ fn plain_closure(program: &Program, id: MemberId, with_body: &dyn Fn(&Member) ->
 }
 
 #[test]
-fn proof_keys_are_those_of_the_plain_walk() {
+fn old_keys_are_those_of_the_plain_walk() {
     for seed in 0..300 {
         let program = program(&random_members(&mut fastrand::Rng::with_seed(seed)).join("\n"));
         for id in program.members().iter().map(|member| member.id) {
             let reaches = |from| plain_closure(&program, from, &|_| true).1.contains(&id);
             let with_body = |it: &Member| it.id == id || (reaches(id) && it.decl.block().is_some() && reaches(it.id));
-            assert_eq!(program.proof_key(id), plain_closure(&program, id, &with_body).0, "seed {seed}");
+            assert_eq!(OldKeys::new(&program).proof_key(id), plain_closure(&program, id, &with_body).0, "seed {seed}");
         }
     }
 }
@@ -96,4 +96,65 @@ fn the_key_of_a_setup_changes_with_each_thing_that_dafny_is_told() {
     let library = Setup { roles: vec![Role::Library], ..plain() };
     let all = [plain(), library, with_values(&["a", "b"]), with_values(&["ab"]), with_prelude("a"), with_prelude("b")];
     assert_eq!(all.iter().map(Setup::key).collect::<std::collections::BTreeSet<_>>().len(), all.len());
+}
+
+#[test]
+fn a_proof_key_changes_whenever_the_old_one_does() {
+    for seed in 0..300 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut members = random_members(&mut random);
+        let (before, index) = (program(&members.join("\n")), random.usize(..members.len()));
+        members[index] = members[index].replace('0', "1");
+        let after = program(&members.join("\n"));
+        for id in before.members().iter().map(|member| member.id) {
+            let is_same = OldKeys::new(&before).proof_key(id) == OldKeys::new(&after).proof_key(id);
+            assert!(is_same || before.proof_key(id) != after.proof_key(id), "seed {seed}");
+        }
+    }
+}
+
+/// Whether the keys of the last member's proof and runs change when `«old¦new»` does.
+fn changes(template: &str) -> (bool, bool) {
+    let [start, old, new, end] = template.split(['«', '¦', '»']).collect::<Vec<_>>()[..] else {
+        panic!("{template}")
+    };
+    let [before, after] = [old, new].map(|middle| program(&[start, middle, end].concat()));
+    let id = before.members().last().unwrap().id;
+    (before.proof_key(id) != after.proof_key(id), before.run_key(id) != after.run_key(id))
+}
+
+#[test]
+fn keys_change_with_what_a_member_depends_on_without_naming_it() {
+    for template in [
+        "class A { «¦const log: Log» constructor() {} }",
+        "trait T { const size: nat «:= 1¦» } class A extends T { constructor() {} }",
+        "const Port := «80¦8» datatype C = C(port: int := Port) method M() { var c := C(); }",
+        "function G(): int { «1¦2» } function F(): int { G() } codatatype C = C(x: int := F()) method M() {}",
+        "class {:autocontracts} C { predicate Valid() { «true¦false» } method M() {} }",
+        "@AutoContracts class C { predicate Valid() { «true¦false» } method M() {} }",
+        "class {:autocontracts} C { method Get() returns (r: int) { «r¦n» := 1; } } method M(c: C) { var x := c.Get(); }",
+        "iterator It() yields (x: int) yield ensures x > «0¦1» {} class H { var it: It } method M(h: H) {}",
+        "iterator It() yields (x: int) yield ensures x > «0¦1» {} type S = It? method M(s: S) {}",
+        "iterator It() yields (x: int) yield ensures x > «0¦1» {} method M(it: It?) {}",
+        "function Top(): int { «1¦2» } type Small = x | x < Top() method M(s: Small) {}",
+        "function F(): int { L(); 1 } lemma L() { «¦var x := F();» } method M() { assert F() == 1; }",
+        "function F(): int { 1 } lemma Far() { assert «¦{:fuel F, 0, 0}» true; } method M() { assert F() == 1; }",
+        "module A { export «reveals¦provides» F function F(): int { 1 } } method M() {}",
+        "module «¦{:disableNonlinearArithmetic}» A { method M() {} }",
+        "trait T { method M() ensures «true¦false» } class C extends T { method M() {} }",
+    ] {
+        assert_eq!(changes(template), (true, true), "{template}");
+    }
+}
+
+#[test]
+fn keys_ignore_what_only_shares_a_file_with_a_member() {
+    for template in [
+        "const Port := «80¦8» datatype C = C(x: int := 1) method M() {}",
+        "module A { export reveals G, F function G(): int { 1 } function F(): int { «1¦2» } method M() {} }",
+        "module Sort { method Sort() ensures «true¦false» {} method M() {} }",
+        "function F(fuel: nat): int { «1¦2» } method M() {}",
+    ] {
+        assert_eq!(changes(template), (false, false), "{template}");
+    }
 }

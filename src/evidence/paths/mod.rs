@@ -57,7 +57,7 @@ pub struct MemberPaths {
 
 impl Record for MemberPaths {
     const KIND: &'static str = "dafny-paths";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 /// The paths of each member that did not verify. No process starts unless an obligation can be reached in a way that its
@@ -74,8 +74,10 @@ pub fn collect(
         let Some(member) = program.member(result.member) else { continue };
         let mut search = Search::new(member, result, settings);
         if !search.planned.is_empty() {
-            let key = Key::of(&(keys.member(member.id), tokens_of(&result.obligations), result.cost, settings));
-            match verifier.recall::<MemberPaths>(key)? {
+            let (key, found) = verifier.recall_derived::<MemberPaths>(&keys, |key_of| {
+                Key::of(&(key_of(member.id), tokens_of(&result.obligations), result.cost, settings))
+            })?;
+            match found {
                 Some(mut found) => {
                     found.paths.iter_mut().for_each(|path| path.renumber(program));
                     (search.found, search.planned) = (found, Vec::new());

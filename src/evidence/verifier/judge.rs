@@ -6,7 +6,8 @@
 use std::cell::Cell;
 
 use super::{
-    MemberResult, OtherError, VariantResult, VariantVerdict, Variants, Verdict, Verification, Verifier, VerifyError,
+    MemberResult, OtherError, Skipped, VariantResult, VariantVerdict, Variants, Verdict, Verification, Verifier,
+    VerifyError,
 };
 use crate::dafny::{MemberId, Program};
 use crate::tools::dafny::Blame;
@@ -131,10 +132,14 @@ impl<'a> Judge<'a> {
         };
         let failed_before = |id| self.before.member(id).is_some_and(|result| result.verdict != Verdict::Verified);
         let (failed, passed): (Vec<_>, Vec<_>) = after.members.iter().partition(|result| failed_before(result.member));
-        let is_newly_skipped = after.skipped.iter().any(|skipped| self.before.member(skipped.member).is_some());
+        // What Dafny skips may have been provable, so an edit that it can see is not known to be harmless.
+        let reaches_skipped = after.skipped.iter().any(|&Skipped { member, .. }| {
+            self.before.member(member).is_some() || edited.proof_key(member) != self.program.proof_key(member)
+        });
         let harm = (passed.into_iter().map(ruling))
             .chain(self.has_new_errors_outside(edited, &after).then_some(Ruling::Refuted))
-            .chain(is_newly_skipped.then_some(Ruling::Unchecked))
+            .chain(reaches_skipped.then_some(Ruling::Unchecked))
+            .chain(after.stopped.is_some().then_some(Ruling::Undecided))
             .fold(Ruling::Verified, Ruling::max);
         let mended: Vec<MemberId> =
             failed.iter().filter(|result| result.verdict == Verdict::Verified).map(|result| result.member).collect();

@@ -8,10 +8,14 @@ mod error;
 mod judge;
 mod keys;
 mod kind;
+mod limits;
+mod proving;
 mod reading;
 mod result;
 #[cfg(test)]
 pub(super) mod script;
+mod skipping;
+mod stored;
 #[cfg(test)]
 pub(super) mod tests;
 mod trials;
@@ -19,39 +23,24 @@ mod variants;
 
 use std::collections::BTreeSet;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::dafny::{FileId, Member, MemberId, Program, Role};
 use crate::tools::cache::{Key, Record};
-use crate::tools::dafny::{Answer, Batch, Dafny, Diagnostic, Job};
+use crate::tools::dafny::{Answer, Dafny, Job};
 use crate::tools::process::Cancelled;
-use draft::{Draft, Submission};
+use draft::Submission;
 pub use error::VerifyError;
 pub use judge::{Caveats, Judge, Rigour, Ruling};
 pub(super) use keys::Keys;
 pub use kind::ObligationKind;
-use reading::Reader;
 pub use result::*;
+use skipping::Skipping;
+use stored::{Old, StoredMember, StoredWhole, Whole};
 pub(super) use trials::{ADDED_NAME, Trial, TrialResult};
 pub use variants::{VariantResult, VariantVerdict, Variants};
-
-/// What Dafny says of a program as a whole.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-enum Whole {
-    Rejected(Vec<OtherError>),
-    Accepted { others: Vec<OtherError> },
-}
-
-impl Record for Whole {
-    const KIND: &'static str = "dafny-program";
-    const VERSION: u32 = 1;
-}
-
-impl Record for MemberResult {
-    const KIND: &'static str = "dafny-member";
-    const VERSION: u32 = 1;
-}
 
 /// What is to be verified of a program.
 struct Scope<'p> {
@@ -93,93 +82,64 @@ impl<'a> Verifier<'a> {
     }
 
     fn check(&self, program: &Program, rigour: Rigour) -> Result<Verification, VerifyError> {
-        let guard = if let Rigour::Within(guard) = rigour { Some(guard) } else { None };
         let keys = Keys::new(program);
         let scope = Scope::new(program, &keys);
-        let whole = self.recall_with(scope.key, rigour)?;
-        if let Some(Whole::Rejected(errors)) = &whole {
+        let whole = match self.recall_with::<StoredWhole>(scope.key, rigour)? {
+            None => self
+                .replay_old::<StoredWhole, _>(|| scope.key, rigour)?
+                .map(|whole| StoredWhole { whole, warnings: Vec::new() }),
+            whole => whole,
+        };
+        if let Some(StoredWhole { whole: Whole::Rejected(errors), .. }) = &whole {
             return Err(VerifyError::rejected(program, errors));
         }
-        let members: Vec<(&Member, Key)> = scope.members.iter().map(|&it| (it, keys.member(it.id))).collect();
-        let mut known = FxHashMap::default();
-        for (member, key) in &members {
-            if let Some(mut result) = self.recall_with::<MemberResult>(*key, rigour)? {
-                result.obligations.iter_mut().for_each(|obligation| obligation.renumber(program));
-                known.insert(member.id, result);
+        let (mut known, mut verification) = (FxHashMap::default(), Verification::default());
+        for member in &scope.members {
+            let mut record = self.recall_with::<StoredMember>(keys.member(member.id), rigour)?;
+            if record.is_none()
+                && let Some(result) =
+                    self.replay_old::<StoredMember, MemberResult>(|| keys.old_member(member.id), rigour)?
+            {
+                verification.rests_on_old_keys |= result.verdict == Verdict::Verified;
+                record = Some(StoredMember { result, warnings: Vec::new() });
+            }
+            if let Some(mut record) = record {
+                record.result.obligations.iter_mut().for_each(|obligation| obligation.renumber(program));
+                known.insert(member.id, record);
             }
         }
-        let others = match whole {
-            Some(Whole::Accepted { others }) if known.len() == members.len() => others,
+        let whole = match whole {
+            Some(whole) if known.len() == scope.members.len() => whole,
             _ => {
-                let needs_proof = |member: &Member| {
+                let needs_proof = |member: &&Member| {
                     keys.entangled || !draft::takes_attributes(member) || !known.contains_key(&member.id)
                 };
-                let wanted: Vec<_> = members.iter().copied().filter(|(member, _)| needs_proof(member)).collect();
+                let wanted: Vec<&Member> = scope.members.iter().copied().filter(needs_proof).collect();
+                let guard = if let Rigour::Within(guard) = rigour { Some(guard) } else { None };
                 let fresh = self.prove(program, &keys, &scope, &wanted, guard)?;
-                known.extend(fresh.members.into_iter().map(|result| (result.member, result)));
-                fresh.others
-            }
-        };
-        Ok(Verification {
-            members: members.iter().filter_map(|(member, _)| known.remove(&member.id)).collect(),
-            others,
-            ..Verification::default()
-        })
-    }
-
-    /// Runs Dafny on the wanted members and on whatever is not a member, and stores the results.
-    fn prove(
-        &self,
-        program: &Program,
-        keys: &Keys,
-        scope: &Scope,
-        wanted: &[(&Member, Key)],
-        guard: Option<u64>,
-    ) -> Result<Verification, VerifyError> {
-        let ids: FxHashSet<MemberId> = wanted.iter().map(|(member, _)| member.id).collect();
-        let names: FxHashSet<&str> = wanted.iter().map(|(member, _)| member.decl.name.text.as_str()).collect();
-        // A refinement inherits attributes, so a member that may be refined stays as it is.
-        let is_unwanted = |member: &Member| match keys.entangled {
-            true => scope.files.contains(&member.file) && !names.contains(member.decl.name.text.as_str()),
-            false => !ids.contains(&member.id),
-        };
-        let mut drafts = Draft::for_files(program);
-        for (file, draft) in draft::file_ids(program).zip(&mut drafts) {
-            let source = program.file(file);
-            let skips = draft::skip(program, file, is_unwanted);
-            draft.copy(source, draft::declarations(program, file, None), source.bytes.len() as u32, &skips);
-        }
-        let submission = Submission::new(drafts, &scope.files);
-        let reader = Reader { submission: &submission, program, trials: Vec::new() };
-        let (errors, batches) = match self.submit(program, &submission, wanted.len(), guard)? {
-            Answer::Checked { errors, batches } => (errors, batches),
-            Answer::Rejected(errors) => {
-                let errors = reader.rejections(&errors);
-                self.dafny.remember(scope.key, Whole::Rejected(errors.clone()));
-                return Err(VerifyError::rejected(program, &errors));
+                known.extend(fresh.members.into_iter().map(|record| (record.result.member, record)));
+                verification.stopped = fresh.stopped;
+                fresh.whole
             }
         };
 
-        let mut by_member = FxHashMap::<Option<MemberId>, Vec<&Diagnostic>>::default();
-        for error in &errors {
-            let owner = reader.owner(error).map(|(_, member)| member.id);
-            // Constants and inherited code are proved even where the user asks about other members.
-            if owner.is_none_or(|id| ids.contains(&id)) || program.setup().only.is_empty() {
-                by_member.entry(owner.filter(|id| ids.contains(id))).or_default().push(error);
+        let skipping = Skipping::new(program, self.dafny.options_over(&program.setup().options));
+        let (Whole::Accepted { others } | Whole::Rejected(others)) = whole.whole;
+        (verification.others, verification.warnings) = (others, whole.warnings);
+        for (member, record) in scope.members.iter().filter_map(|it| Some((it, known.remove(&it.id)?))) {
+            verification.warnings.extend(record.warnings(member));
+            match skipping.reason(&record.result).filter(|_| record.result.verdict == Verdict::Verified) {
+                Some(reason) => verification.skipped.push(Skipped { member: member.id, reason }),
+                None => verification.members.push(record.result),
             }
         }
-        let strays = by_member.remove(&None).unwrap_or_default();
-        let others: Vec<OtherError> = strays.iter().map(|error| reader.other(error)).collect();
-        let mut members = Vec::new();
-        for &(member, key) in wanted {
-            let errors = by_member.remove(&Some(member.id)).unwrap_or_default();
-            let result = member_result(&reader, member, &errors, &batches);
-            let is_explained = result.obligations.len() == errors.len();
-            self.remember_within(key, guard, result.clone(), if is_explained { &errors } else { &strays });
-            members.push(result);
+        verification.warnings.sort();
+        verification.warnings.dedup();
+        match verification.stopped.take_if(|_| verification.members.iter().all(|it| it.verdict == Verdict::Verified)) {
+            // No member is left to blame, and what lies outside them may be unproved.
+            Some(cause) => Err(cause.into()),
+            None => Ok(verification),
         }
-        self.remember_within(scope.key, guard, Whole::Accepted { others: others.clone() }, &strays);
-        Ok(Verification { members, others, ..Verification::default() })
     }
 
     fn submit(
@@ -194,11 +154,39 @@ impl<'a> Verifier<'a> {
         let mut options = program.setup().options.clone();
         options.extend((archives.len() > 0).then(|| ("library".to_owned(), archives.collect())));
         let (files, also) = (&submission.texts(), &submission.also);
-        let job = Job { files, members, resource_limit, function_syntax_3, also, options: &options, seed: self.seed };
+        let (options, seed, time_limits) = (&options, self.seed, limits::time_limits(program));
+        // Under a limit on resources, Dafny would multiply that and not the time.
+        let resource_limit = resource_limit.filter(|_| time_limits.multiplier.is_none());
+        let job = Job { files, members, resource_limit, time_limits, function_syntax_3, also, options, seed };
         Ok(self.dafny.verify(job, self.cancelled)?)
     }
 
-    pub(super) fn recall<R: Record>(&self, key: Key) -> Result<Option<R>, VerifyError> {
+    /// The key that `derive` makes of members' keys, and what is stored under it.
+    pub(super) fn recall_derived<R: Record>(
+        &self,
+        keys: &Keys,
+        derive: impl Fn(&dyn Fn(MemberId) -> Key) -> Key,
+    ) -> Result<(Key, Option<R>), VerifyError> {
+        let key = derive(&|id| keys.member(id));
+        match self.recall(key)? {
+            None => Ok((key, self.replay_old::<R, R>(|| derive(&|id| keys.old_member(id)), Rigour::Plain)?)),
+            record => Ok((key, record)),
+        }
+    }
+
+    /// What the first release stored, unless Dafny can be asked.
+    fn replay_old<R: Record, T: Serialize + DeserializeOwned>(
+        &self,
+        key: impl FnOnce() -> Key,
+        rigour: Rigour,
+    ) -> Result<Option<T>, VerifyError> {
+        if !self.dafny.is_offline() {
+            return Ok(None);
+        }
+        Ok(self.recall_with::<Old<R, T>>(key(), rigour)?.map(|old| old.0))
+    }
+
+    fn recall<R: Record>(&self, key: Key) -> Result<Option<R>, VerifyError> {
         Ok(self.dafny.recall(self.seeded(key), self.cancelled)?)
     }
 
@@ -219,30 +207,4 @@ impl<'a> Verifier<'a> {
             (record, _) => Ok(record),
         }
     }
-
-    /// A result that did not reach the guard is what an unguarded run gives, and serves that too.
-    fn remember_within<R: Record>(&self, key: Key, guard: Option<u64>, record: R, errors: &[&Diagnostic]) {
-        if errors.iter().all(|error| reading::is_repeatable(error)) {
-            let reached = guard.filter(|_| errors.iter().any(|error| error.no_verdict().is_some()));
-            self.remember(reached.map_or(key, |guard| Key::of(&(key, guard))), record);
-        }
-    }
-}
-
-fn member_result(reader: &Reader, member: &Member, errors: &[&Diagnostic], batches: &[Batch]) -> MemberResult {
-    let batches = || batches.iter().filter(|batch| batch.name == member.name);
-    let read = |error: &&Diagnostic| Some(reader.obligation(error, reader.owner(error)?));
-    let mut obligations: Vec<Obligation> = errors.iter().filter_map(read).collect();
-    if obligations.is_empty() && batches().any(|batch| !batch.passed) {
-        obligations.push(Obligation {
-            kind: ObligationKind::Other,
-            message: "the proof fails at a place outside this member".into(),
-            at: Location::in_member(reader.program, member, member.decl.name.span.start),
-            related: Vec::new(),
-            initial_state: None,
-            trace: Vec::new(),
-        });
-    }
-    let cost = batches().map(|batch| batch.cost).max().unwrap_or(0);
-    MemberResult { member: member.id, verdict: reading::verdict(&obligations), obligations, cost }
 }

@@ -1,8 +1,10 @@
 //! From Dafny's diagnostics to obligations.
 
+use rustc_hash::FxHashMap;
+
 use super::draft::{Origin, Submission};
-use super::{FileToken, Location, Obligation, ObligationKind, OtherError, Related, State, Verdict};
-use crate::dafny::{Member, Program};
+use super::{FileToken, Location, Obligation, ObligationKind, OtherError, Related, State, Verdict, Warning};
+use crate::dafny::{Member, MemberId, Program};
 use crate::tools::dafny::{self, Diagnostic, Label, NoVerdict, Position};
 
 /// Reads the answer to one submission.
@@ -48,6 +50,22 @@ impl<'a> Reader<'a> {
             _ => error.message.clone(),
         };
         OtherError { kind: kind(error), message, at }
+    }
+
+    /// By the member that each lies in. Left out are those about faultline's own additions to the text, and those about
+    /// indentation, which no stored result could follow.
+    pub fn warnings(&self, warnings: &[Diagnostic]) -> FxHashMap<Option<MemberId>, Vec<Warning>> {
+        let mut by_member = FxHashMap::<_, Vec<_>>::default();
+        for warning in warnings.iter().filter(|it| !it.message.starts_with("unusual indentation")) {
+            let origin = warning.at.as_ref().and_then(|position| self.submission.origin(position));
+            if origin.is_none_or(|origin| !origin.added) {
+                let owner = warning.at.as_ref().and_then(|position| self.member_at(position));
+                let at = self.other(warning).at;
+                let warning = Warning { at, message: warning.message.clone() };
+                by_member.entry(owner.map(|(_, member)| member.id)).or_default().push(warning);
+            }
+        }
+        by_member
     }
 
     /// Parse and type errors, without the ones that only point at a draft that holds others.

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ObligationKind;
 use crate::dafny::{FileId, Member, MemberId, NodeId, NodeKind, Place, Program, Span};
+use crate::tools::dafny::DafnyError;
 
 /// Dafny's results for one program.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,11 +17,32 @@ pub struct Verification {
     pub skipped: Vec<Skipped>,
     /// Whether a replay took a member for verified from a record under an old key, which may be out of date.
     pub rests_on_old_keys: bool,
+    /// In the order of their places.
+    pub warnings: Vec<Warning>,
+    /// Why Dafny did not finish. Some member then fails or has no verdict, and errors outside members may be missing.
+    pub stopped: Option<DafnyError>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Skipped {
     pub member: MemberId,
+    pub reason: SkipReason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SkipReason {
+    /// Another member has `{:only}`.
+    OnlyElsewhere,
+    /// An attribute has Dafny prove some of its assertions, and assume the rest.
+    OnlyWithin,
+    /// An option leaves it out.
+    Filter,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Warning {
+    pub at: Option<FileToken>,
+    pub message: String,
 }
 
 impl Verification {
@@ -159,7 +181,7 @@ pub struct OtherError {
 }
 
 /// A token of one of the program's files.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct FileToken {
     /// An index into the program's files.
     pub file: u32,

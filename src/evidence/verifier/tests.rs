@@ -82,11 +82,15 @@ fn the_shape_of_stored_records_is_fixed() {
     let result =
         MemberResult { member: MemberId(5), verdict: Verdict::Failed, obligations: obligations.clone(), cost: 6 };
     assert_eq!(Key::of(&result), Key::of(&([5u8, 1, 1], obligation_bytes, 6u8)));
+    let stored = StoredMember { result: result.clone(), warnings: vec![(7, "w".into())] };
+    assert_eq!(Key::of(&stored), Key::of(&(result, [1u8, 7, 1, b'w'])));
     let variant = StoredVariant { verdict: VariantVerdict::Unchecked, obligations };
     assert_eq!(Key::of(&variant), Key::of(&([4u8, 1], obligation_bytes)));
     let at = Some(FileToken { file: 7, token: 8 });
     let whole = Whole::Accepted { others: vec![OtherError { kind: ObligationKind::Frame, message: "e".into(), at }] };
     assert_eq!(Key::of(&whole), Key::of(&[1u8, 1, 9, 1, b'e', 1, 7, 8]));
+    let stored = StoredWhole { whole: whole.clone(), warnings: vec![Warning { at, message: "w".into() }] };
+    assert_eq!(Key::of(&stored), Key::of(&(whole, [1u8, 1, 7, 8, 1, b'w'])));
 }
 
 #[test]

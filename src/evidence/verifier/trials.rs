@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::draft::{self, Draft, Origin, Submission};
 use super::reading::{self, Reader};
-use super::{Obligation, VariantVerdict, Verdict, Verifier, VerifyError, keys};
+use super::{Obligation, VariantVerdict, Verdict, Verifier, VerifyError};
 use crate::dafny::edit::Edit;
 use crate::dafny::types::World;
 use crate::dafny::{FileId, Member, MemberId, Program, SourceFile};
@@ -32,7 +32,7 @@ pub struct Trial<'a> {
 pub struct TrialResult {
     pub verdict: VariantVerdict,
     pub obligations: Vec<Obligation>,
-    /// False after a wall-clock time-out.
+    /// False after a wall-clock time-out, or if Dafny was stopped.
     pub repeatable: bool,
 }
 
@@ -67,9 +67,9 @@ impl Verifier<'_> {
                 Reader { submission: &submission, program, trials: trials.iter().map(|t| t.program).collect() };
             let proofs = pending.iter().map(|entry| 1 + entry.trial.also.len()).sum();
             match self.submit(program, &submission, proofs, None)? {
-                Answer::Checked { errors, batches } => {
-                    results
-                        .extend(pending.drain(..).map(|entry| (entry.number, entry.read(&reader, &errors, &batches))));
+                Answer::Checked { errors, batches, stopped, .. } => {
+                    let read = |entry: &Entry| entry.read(&reader, &errors, &batches, stopped.is_some());
+                    results.extend(pending.drain(..).map(|entry| (entry.number, read(&entry))));
                 }
                 Answer::Rejected(errors) => {
                     let before = results.len();
@@ -213,7 +213,7 @@ impl Entry<'_> {
         let start = |file| draft::declarations(program, file, Some(self.number));
         draft.add(&format!("\nmodule {} {{\n", self.tag()), start(FileId::ROOT));
         // A refinement inherits attributes, so a member that may be refined stays as it is.
-        let entangled = keys::is_entangled(program);
+        let entangled = program.is_entangled();
         let is_needed = |other: &Member| self.checks(other) || (entangled && is_namesake(member, other));
         for file in draft::file_ids(program) {
             let mut edits = draft::skip(program, file, |other| !is_needed(other));
@@ -235,8 +235,8 @@ impl Entry<'_> {
         Some(TrialResult { verdict, obligations: Vec::new(), repeatable: true })
     }
 
-    fn read(&self, reader: &Reader, errors: &[Diagnostic], batches: &[Batch]) -> TrialResult {
-        let (mut obligations, mut repeatable) = (Vec::new(), true);
+    fn read(&self, reader: &Reader, errors: &[Diagnostic], batches: &[Batch], is_stopped: bool) -> TrialResult {
+        let (mut obligations, mut repeatable) = (Vec::new(), !is_stopped);
         for error in errors {
             let is_ours =
                 |(origin, member): &(Origin, &Member)| origin.trial == Some(self.number) && self.checks(member);
@@ -253,6 +253,8 @@ impl Entry<'_> {
         let outcomes: Vec<bool> =
             batches.iter().filter(|batch| self.logged_as(&batch.name)).map(|b| b.passed).collect();
         let verdict = match reading::verdict(&obligations) {
+            // A run that was stopped has one batch for each member that it settled.
+            Verdict::Verified if is_stopped && outcomes.len() <= self.trial.also.len() => VariantVerdict::TimedOut,
             Verdict::Verified if outcomes.is_empty() => VariantVerdict::Unchecked,
             Verdict::Verified if outcomes.iter().all(|&passed| passed) => VariantVerdict::Verified,
             Verdict::Verified | Verdict::Failed => VariantVerdict::Failed,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::trials::can_be_a_copy;
-use super::{Keys, Obligation, Trial, Verifier, VerifyError};
+use super::{Keys, Obligation, Trial, Verifier, VerifyError, skipping};
 use crate::dafny::{Member, MemberId, Program};
 use crate::tools::cache::{Key, Record};
 
@@ -47,7 +47,7 @@ pub enum VariantVerdict {
     TimedOut,
     /// A syntax or type error, with its message.
     Rejected(String),
-    /// Dafny logged no proof: there was nothing to prove, or an attribute or option switched it off.
+    /// Dafny logged no whole proof: there was nothing to prove, or an attribute or option switched it off.
     Unchecked,
     /// A replay has no run on this version.
     Unrecorded,
@@ -75,7 +75,7 @@ pub(super) struct StoredVariant {
 
 impl Record for StoredVariant {
     const KIND: &'static str = "dafny-variant";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 impl Verifier<'_> {
@@ -99,9 +99,10 @@ impl Verifier<'_> {
                 }
             };
             let keys = Keys::new(edited);
-            let members: Vec<Key> = [original.id].iter().chain(also).map(|&id| keys.member(id)).collect();
-            let key = Key::of(&(members, resource_limit));
-            let record = self.recall(key)?;
+            let (key, record) = self.recall_derived(&keys, |key_of| {
+                let members: Vec<Key> = [original.id].iter().chain(also).map(|&id| key_of(id)).collect();
+                Key::of(&(members, resource_limit))
+            })?;
             let unrecorded = StoredVariant { verdict: VariantVerdict::Unrecorded, obligations: Vec::new() };
             let record = record.or(self.dafny.is_offline().then_some(unrecorded));
             if record.is_none() {
@@ -146,5 +147,10 @@ pub(super) fn with_offsets(record: StoredVariant, edited: &Program, original: &M
         let span = obligation.at.span(edited).filter(|_| obligation.at.place.member == original.id);
         VariantError { offset: span.and_then(|(_, span)| span.start.checked_sub(original.decl.span.start)), obligation }
     };
-    VariantResult { verdict: record.verdict, errors: record.obligations.into_iter().map(error).collect() }
+    let is_partial = edited.member(original.id).is_some_and(|member| skipping::is_partly_assumed(edited, member));
+    let verdict = match record.verdict {
+        VariantVerdict::Verified if is_partial => VariantVerdict::Unchecked,
+        verdict => verdict,
+    };
+    VariantResult { verdict, errors: record.obligations.into_iter().map(error).collect() }
 }

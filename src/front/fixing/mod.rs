@@ -124,7 +124,8 @@ impl Fixed {
             )),
         };
         let left = self.failing().into_iter().map(|member| self.still_fails(member, spelling));
-        self.warnings.iter().cloned().chain(outcome).chain(left).collect()
+        let skipped = wording::not_proved(&self.report).map(|text| format!("Dafny skipped {text}"));
+        self.warnings.iter().cloned().chain(outcome).chain(left).chain(skipped).collect()
     }
 
     fn still_fails(&self, member: &str, spelling: &Spelling) -> String {

@@ -75,6 +75,7 @@ fn report() -> Report {
         ],
         runs,
         not_run: vec![NotRun { member: "Read".into(), reason: "it has no body".into() }],
+        not_proved: vec![],
         notes: vec![],
         sources: [("largest.dfy".to_owned(), source)].into(),
     }

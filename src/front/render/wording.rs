@@ -13,7 +13,13 @@ pub fn verdict(report: &Report) -> (&'static str, String) {
     let file = report.subject();
     match report.verdict {
         Verdict::Verified => ("verified", format!("Dafny accepts {file}")),
-        Verdict::Fails => ("fails", format!("{} in {file}", count(report.failures.len() as u64, "member"))),
+        Verdict::Fails => {
+            let rest = not_proved(report).map_or(String::new(), |text| format!("; Dafny skipped {text}"));
+            ("fails", format!("{} in {file}{rest}", count(report.failures.len() as u64, "member")))
+        }
+        Verdict::NotVerified if !report.not_proved.is_empty() => {
+            ("not-verified", format!("in {file}, Dafny skipped {}", not_proved(report).unwrap_or_default()))
+        }
         Verdict::NotVerified if report.runs.passed == 0 => {
             ("not-verified", format!("nothing in {file} was run or proved"))
         }
@@ -21,6 +27,21 @@ pub fn verdict(report: &Report) -> (&'static str, String) {
             ("not-verified", format!("{} of {file} passed, which is no proof", count(report.runs.passed, "run")))
         }
     }
+}
+
+/// The members that Dafny was told not to prove, by reason.
+pub fn not_proved(report: &Report) -> Option<String> {
+    const NAMED: usize = 8;
+    let reasons: BTreeSet<&str> = report.not_proved.iter().map(|skipped| skipped.reason.as_str()).collect();
+    let group = |reason: &str| {
+        let mut members = report.not_proved.iter().filter(|it| it.reason == reason).map(|it| it.member.as_str());
+        let named = members.by_ref().take(NAMED).collect::<Vec<_>>().join(", ");
+        match members.count() {
+            0 => format!("{named} ({reason})"),
+            rest => format!("{named} and {rest} more ({reason})"),
+        }
+    };
+    (!reasons.is_empty()).then(|| reasons.into_iter().map(group).collect::<Vec<_>>().join(" and "))
 }
 
 /// The members that were not run, if the verdict rests on runs alone.

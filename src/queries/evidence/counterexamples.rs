@@ -1,14 +1,20 @@
 //! The `counterexamples` evidence: one run of Dafny.
 
-use super::{Kind, VERIFIER};
+use std::sync::atomic::Ordering;
+
+use super::{Kind, VERIFIER, judging};
 use crate::dafny::{FileId, MemberId, NodeKind, Place, Program};
-use crate::evidence::verifier::{self, MemberResult, OtherError, Verdict, Verification, Verifier, VerifyError};
+use crate::evidence::verifier::{
+    self, MemberResult, OtherError, SkipReason, Verdict, Verification, Verifier, VerifyError,
+};
 use crate::queries::database::{Context, Db, File, with_tools};
 use crate::queries::draft::Draft;
-use crate::queries::report::{Bindings, Diagnosis, Obligation};
+use crate::queries::report::{Bindings, Diagnosis, NotProved, Obligation};
 use crate::queries::{Error, ToolUse, views};
 use crate::ranking::facts::{self, FactWriter};
 use crate::tools::dafny::Blame;
+
+const WARNINGS_SHOWN: usize = 10;
 
 pub struct Counterexamples;
 
@@ -16,13 +22,23 @@ pub struct Counterexamples;
 #[salsa::tracked]
 pub(super) fn verification(db: &dyn Db, root: File) -> Result<Verification, Error> {
     let program = views::token_view(db, root)?;
-    with_tools(db, |cancelled| Verifier::new(&db.context().dafny, cancelled).verify(&program))
+    let verification = with_tools(db, |cancelled| Verifier::new(&db.context().dafny, cancelled).verify(&program))?;
+    // As after any failure of a tool, the next attempt asks again.
+    db.tool_failed().fetch_or(verification.stopped.is_some(), Ordering::Relaxed);
+    Ok(verification)
 }
 
 /// The members that failed or got no verdict. It stays equal across edits to those that pass.
 #[salsa::tracked]
 pub(super) fn unverified(db: &dyn Db, root: File) -> Result<Vec<MemberResult>, Error> {
     Ok(verification(db, root).as_ref()?.unverified().cloned().collect())
+}
+
+/// The members that `{:only}` keeps Dafny from proving. The user has not asked to leave them out, as with a filter.
+#[salsa::tracked]
+pub(super) fn hidden(db: &dyn Db, root: File) -> Result<Vec<MemberId>, Error> {
+    let skipped = verification(db, root).as_ref()?.skipped.iter();
+    Ok(skipped.filter(|it| it.reason != SkipReason::Filter).map(|it| it.member).collect())
 }
 
 /// As [`unverified`], for evidence that can do without Dafny: `None` if it is ruled out or was not found.
@@ -79,7 +95,36 @@ impl Kind for Counterexamples {
             }
         }
         verification.others.iter().for_each(|error| describe_other(draft, error));
+        describe_gaps(draft, verification);
+        describe_warnings(draft, verification);
         Ok(())
+    }
+}
+
+/// Says where Dafny's word is missing or in doubt.
+fn describe_gaps(draft: &mut Draft, verification: &Verification) {
+    for skipped in &verification.skipped {
+        let Some(member) = draft.program.member(skipped.member) else { continue };
+        let reason = match skipped.reason {
+            SkipReason::OnlyElsewhere => "hidden by `{:only}` on another member",
+            SkipReason::OnlyWithin => "partly, because of an attribute such as `{:only}`",
+            SkipReason::Filter => "left out by a filter among Dafny's options",
+        };
+        draft.report.not_proved.push(NotProved { member: member.name.clone(), reason: reason.into() });
+    }
+    let notes = &mut draft.report.notes;
+    notes.extend(verification.stopped.iter().map(|cause| format!("only the verdicts given so far are kept: {cause}")));
+    notes.extend(verification.rests_on_old_keys.then(|| judging::OLD_KEYS.to_owned()));
+}
+
+fn describe_warnings(draft: &mut Draft, verification: &Verification) {
+    for warning in verification.warnings.iter().take(WARNINGS_SHOWN) {
+        let at = warning.at.and_then(|at| at.span(draft.program)).map(|(file, span)| draft.location(file, span));
+        let place = at.map_or(String::new(), |at| format!("{}:{}: ", at.file, at.line));
+        draft.report.notes.push(format!("{place}Dafny warns: {}", warning.message));
+    }
+    if let Some(rest @ 1..) = verification.warnings.len().checked_sub(WARNINGS_SHOWN) {
+        draft.report.notes.push(format!("Dafny has more warnings: {rest}"));
     }
 }
 

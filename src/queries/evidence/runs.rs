@@ -20,23 +20,24 @@ const SECOND_EFFORT: f64 = 4.0;
 
 pub struct Runs;
 
-/// The members to run: those that Dafny does not verify, or without Dafny all that have code.
+/// The members to run: those that Dafny does not verify or that `{:only}` hides, or without Dafny all that have code.
 #[salsa::tracked]
 fn subjects(db: &dyn Db, root: File) -> Result<Vec<MemberId>, Error> {
     if let Some(unverified) = counterexamples::verdicts(db, root)? {
-        return Ok(unverified.iter().map(|result| result.member).collect());
+        let (program, hidden) = (source::program(db, root)?, counterexamples::hidden(db, root).as_ref()?);
+        let hidden = hidden.iter().copied().filter(|&id| program.member(id).is_some_and(is_testable));
+        return Ok(unverified.iter().map(|result| result.member).chain(hidden).collect());
     }
     let members = source::program(db, root)?.to_verify().into_iter();
     Ok(members.filter(|member| is_testable(member)).map(|member| member.id).collect())
 }
 
-/// The members that Dafny does not verify, or without Dafny those that a run breaks.
+/// The members that Dafny does not verify, and those that a run breaks.
 #[salsa::tracked]
 pub fn failing(db: &dyn Db, root: File) -> Result<Vec<MemberId>, Error> {
-    let is_verified = counterexamples::verdicts(db, root)?.is_some();
     let mut failing = Vec::new();
     for &member in subjects(db, root).as_ref()? {
-        if summary(db, root, member).as_ref()?.failed > 0 || is_verified {
+        if summary(db, root, member).as_ref()?.failed > 0 || verdict(db, root, member)?.is_some() {
             failing.push(member);
         }
     }

@@ -131,7 +131,7 @@ impl Cache {
     }
 }
 
-fn decode<R: Record>(payload: &[u8]) -> Option<R> {
+fn decode<R: DeserializeOwned>(payload: &[u8]) -> Option<R> {
     let (record, length) = bincode::serde::decode_from_slice(payload, encoding()).ok()?;
     (length == payload.len()).then_some(record)
 }

@@ -3,18 +3,20 @@
 use std::path::Path;
 use std::time::Duration;
 
+use super::TimeLimits;
 use crate::tools::cache::Key;
 
 /// Switches that shape what Dafny prints. faultline has to read that, so the user's are dropped.
-const RESERVED: [&str; 6] = [
+const RESERVED: [&str; 7] = [
     "--extract-counterexample",
     "--show-snippets",
     "--allow-warnings",
     "--warn-as-errors",
     "--json-output",
     "--print-ranges",
+    "--progress",
 ];
-const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(30);
+const DEFAULT_TIME_LIMIT: u32 = 30;
 
 /// In a project file these would have Dafny verify other files than those of the job, or write to the user's.
 const RESERVED_IN_PROJECTS: [&str; 5] =
@@ -46,7 +48,7 @@ impl Arguments {
         while let Some(argument) = given.next() {
             match split(argument) {
                 (name, Some(_)) if RESERVED.contains(&name) => {}
-                (name, None) if RESERVED.contains(&name) => drop(given.next_if(|next| is_boolean(next))),
+                (name, None) if RESERVED.contains(&name) => drop(given.next_if(|next| is_setting(next))),
                 _ => kept.push(argument.clone()),
             }
         }
@@ -64,7 +66,11 @@ impl Arguments {
     /// The options in force: these, and a project's where these are silent.
     pub fn over(&self, project: &[ProjectOption]) -> Self {
         let add = |all: Self, (name, values): &ProjectOption| all.with_default(&format!("--{name}"), values.last());
-        project.iter().fold(self.clone(), add)
+        // Of all options that faultline reads, only this one adds up.
+        let joined = |(name, values): &ProjectOption| {
+            (name.clone(), if name == "boogie" { vec![values.join(" ")] } else { values.clone() })
+        };
+        project.iter().map(joined).fold(self.clone(), |all, option| add(all, &option))
     }
 
     /// Takes out every `--library`, and gives their values.
@@ -92,13 +98,37 @@ impl Arguments {
         self.value(name).is_some() && !self.is_on(name)
     }
 
-    /// How long Dafny lets one proof take; `None` is for ever.
-    pub fn time_limit(&self) -> Option<Duration> {
-        match self.value("--verification-time-limit").and_then(|value| value.parse::<u32>().ok()) {
-            Some(0) => None,
-            Some(seconds) => Some(Duration::from_secs(seconds.into())),
-            None => Some(DEFAULT_TIME_LIMIT),
-        }
+    /// How long Dafny lets the slowest proof batch take in a program with these attributes; `None` is for ever.
+    pub fn time_limit(&self, raised: TimeLimits) -> Option<Duration> {
+        let given = self.value("--verification-time-limit").into_iter().chain(self.boogie_values("timeLimit"));
+        let given: Vec<u32> = given.filter_map(|value| value.parse().ok()).collect();
+        let usual = given.iter().copied().max().unwrap_or(DEFAULT_TIME_LIMIT);
+        let seconds = usual.saturating_mul(raised.multiplier.unwrap_or(1)).max(raised.seconds.unwrap_or(0));
+        (!given.contains(&0) && seconds < u32::MAX).then(|| Duration::from_secs(seconds.into()))
+    }
+
+    /// Whether a filter keeps Dafny from proving the member of this qualified name. One of Boogie's goes by names of its
+    /// own, and may pick half a proof, so it leaves every member in doubt.
+    pub fn may_filter_out(&self, name: &str) -> bool {
+        let by_symbol = self.value("--filter-symbol").is_some_and(|filter| match filter.strip_suffix('.') {
+            Some(end) => !name.ends_with(end),
+            None => !name.contains(filter),
+        });
+        let is_given = |option: &&str| self.boogie_values(option).next().is_some();
+        by_symbol || ["proc", "p", "noProc", "noVerify"].iter().any(is_given)
+    }
+
+    /// The values of `/NAME:VALUE` or `-NAME:VALUE` in what is passed on to Boogie; empty ones for a switch.
+    fn boogie_values<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        let given = self.0.iter().enumerate().filter_map(|(index, argument)| match split(argument) {
+            ("--boogie", value) => value.or(self.0.get(index + 1).map(String::as_str)),
+            _ => None,
+        });
+        given.flat_map(str::split_whitespace).filter_map(move |word| {
+            let word = word.trim_matches('"').strip_prefix(['/', '-'])?;
+            let (own, value) = word.split_once(':').unwrap_or((word, ""));
+            (own == name).then_some(value)
+        })
     }
 
     /// The solver resources that Dafny lets one proof take, if they are limited. It reads `1e6` too.
@@ -136,6 +166,7 @@ fn split(argument: &str) -> (&str, Option<&str>) {
     }
 }
 
-fn is_boolean(text: &str) -> bool {
-    text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false")
+/// Whether it can be the value of a reserved switch.
+fn is_setting(text: &str) -> bool {
+    ["true", "false", "None", "Symbol", "Batch", "VerificationJobs"].iter().any(|it| text.eq_ignore_ascii_case(it))
 }

@@ -8,6 +8,7 @@ mod arguments;
 mod error;
 mod installation;
 mod output;
+mod progress;
 #[cfg(test)]
 pub(crate) mod tests;
 
@@ -29,8 +30,9 @@ use installation::Installation;
 use output::Failure;
 pub use output::{Answer, Batch, Diagnostic, Label, NoVerdict, Position, State};
 
-/// What a run may take besides its proofs.
+/// How long Dafny may be silent beyond the time of one proof batch: for reading a program, and for each of its members.
 const START_UP_ALLOWANCE: Duration = Duration::from_secs(60);
+const MEMBER_ALLOWANCE: Duration = Duration::from_secs(2);
 const FILE_PREFIX: &str = "faultline-source-";
 /// Profiling for the JIT compiler costs a short run more than it saves, and the debugger's pipes would be left in the
 /// temporary folder when Dafny is killed.
@@ -45,8 +47,15 @@ pub struct Settings {
     pub arguments: Vec<String>,
     /// Replays stored results and starts nothing.
     pub offline: bool,
-    /// When a process counts as hung. `None` allows a minute, plus Dafny's own time limit for each member.
+    /// When a process counts as hung. With `None`, when it is silent for well over the time limit of a proof batch.
     pub deadline: Option<Duration>,
+}
+
+/// The greatest `{:timeLimit}` and `{:timeLimitMultiplier}` in a program. `u32::MAX` is no limit.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TimeLimits {
+    pub seconds: Option<u32>,
+    pub multiplier: Option<u32>,
 }
 
 /// One run of `dafny verify`.
@@ -54,8 +63,9 @@ pub struct Settings {
 pub struct Job<'a> {
     /// The file to verify, then those that it includes under the names of [`file_name`].
     pub files: &'a [&'a [u8]],
-    /// How many members need a proof; this scales the deadline.
+    /// How many members need a proof; Dafny may take a while to translate them.
     pub members: usize,
+    pub time_limits: TimeLimits,
     /// The solver resources for each proof batch, unless the user's options set them.
     pub resource_limit: Option<u64>,
     /// Whether the files were read with `function method`, unless the user's options say otherwise.
@@ -91,6 +101,14 @@ struct Stamped<R> {
 impl<R: Record> Record for Stamped<R> {
     const KIND: &'static str = R::KIND;
     const VERSION: u32 = R::VERSION;
+}
+
+/// What a process left behind.
+struct Ran {
+    output: Output,
+    log: Vec<u8>,
+    /// The time after which it was stopped.
+    overran: Option<Duration>,
 }
 
 /// A Dafny, looked for when it is first needed. Threads may share one.
@@ -131,6 +149,11 @@ impl Dafny {
         self.arguments.over(options).resource_limit()
     }
 
+    /// The options in force: the user's, and where those are silent these of a project.
+    pub fn options_over(&self, options: &[ProjectOption]) -> Arguments {
+        self.arguments.over(options)
+    }
+
     /// The executable and its version.
     pub fn identify(&self, cancelled: Cancelled) -> Result<(PathBuf, String), DafnyError> {
         let installation = self.installation()?;
@@ -163,17 +186,21 @@ impl Dafny {
     pub fn verify(&self, job: Job, cancelled: Cancelled) -> Result<Answer, DafnyError> {
         let installation = self.installation()?;
         let path = &installation.path;
-        let (mut output, mut log) = self.run(&installation, job, true, cancelled)?;
-        if crashed_on_a_counterexample(&output) {
-            (output, log) = self.run(&installation, job, false, cancelled)?;
+        let mut ran = self.run(&installation, job, true, cancelled)?;
+        if crashed_on_a_counterexample(&ran.output) {
+            ran = self.run(&installation, job, false, cancelled)?;
         }
-        output::read(output.code, &String::from_utf8_lossy(&output.stdout), &log).map_err(|failure| match failure {
-            Failure::NoSolver(message) => DafnyError::NoSolver(message),
-            Failure::BadArguments if !self.settings.arguments.is_empty() || !job.options.is_empty() => {
-                DafnyError::BadArguments(error::excerpt(&[&output.stderr, &output.stdout]))
+        let Ran { output, log, overran } = ran;
+        let stdout = String::from_utf8_lossy(&output.stdout);
+        match (output::read(output.code, &stdout, &log), overran) {
+            (_, Some(allowed)) => output::read_unfinished(&stdout, DafnyError::Hung(allowed.as_secs())),
+            (Ok(answer), _) => Ok(answer),
+            (Err(Failure::NoSolver(message)), _) => Err(DafnyError::NoSolver(message)),
+            (Err(Failure::BadArguments), _) if !self.settings.arguments.is_empty() || !job.options.is_empty() => {
+                Err(DafnyError::BadArguments(error::excerpt(&[&output.stderr, &output.stdout])))
             }
-            Failure::BadArguments | Failure::Unreadable => DafnyError::unreadable(path, &output),
-        })
+            (Err(_), _) => output::read_unfinished(&stdout, DafnyError::unreadable(path, &output)),
+        }
     }
 
     fn run(
@@ -182,7 +209,7 @@ impl Dafny {
         job: Job,
         counterexamples: bool,
         cancelled: Cancelled,
-    ) -> Result<(Output, Vec<u8>), DafnyError> {
+    ) -> Result<Ran, DafnyError> {
         let no_room = |error: std::io::Error| DafnyError::Scratch(error.to_string());
         let scratch = Scratch::new().map_err(no_room)?;
         for (index, text) in job.files.iter().enumerate() {
@@ -203,20 +230,36 @@ impl Dafny {
         let ask = || installation.ask_version(&self.cache, self.settings.deadline);
         let probe = self.version().is_none().then(ask).transpose()?;
         let broke = |cause| DafnyError::from_process(&installation.path, cause);
-        let running = command.start().map_err(broke)?;
+        let start = |progress: &str| {
+            let mut command = command.clone();
+            command.arguments.push(progress.into());
+            command.start().map_err(broke)
+        };
+        let assumed = progress::option(self.version());
+        let mut running = start(assumed)?;
         self.runs.fetch_add(1, Ordering::Relaxed);
         if let Some(probe) = probe {
             let version = installation.await_version(probe, &self.cache, cancelled)?;
-            self.version.get_or_init(|| version);
+            let progress = progress::option(Some(self.version.get_or_init(|| version)));
+            if progress != assumed {
+                drop(running);
+                running = start(progress)?;
+            }
         }
-        Ok((running.wait(cancelled).map_err(broke)?, fs::read(log).unwrap_or_default()))
+        let (output, overran) = running.watch(cancelled, self.allowed_silence(job)).map_err(broke)?;
+        Ok(Ran { output, log: fs::read(log).unwrap_or_default(), overran })
+    }
+
+    /// Dafny's time limit is for each proof batch, of which a member can have any number, and it prints a line for each.
+    fn allowed_silence(&self, job: Job) -> Duration {
+        let reading = MEMBER_ALLOWANCE.saturating_mul(job.members.try_into().unwrap_or(u32::MAX));
+        let limit = self.arguments.over(job.options).time_limit(job.time_limits);
+        let limit = limit.filter(|_| self.settings.deadline.is_none());
+        limit.map_or(Duration::MAX, |limit| START_UP_ALLOWANCE.saturating_add(reading).saturating_add(limit))
     }
 
     fn command(&self, executable: &Path, job: Job, file: &Path, log: &Path) -> Command {
-        let proofs = u32::try_from(job.members.max(1)).unwrap_or(u32::MAX);
-        let allowed = |limit: Duration| START_UP_ALLOWANCE.saturating_add(limit.saturating_mul(proofs));
-        let in_force = self.arguments.over(job.options);
-        let deadline = self.settings.deadline.or(in_force.time_limit().map(allowed)).unwrap_or(Duration::MAX);
+        let (in_force, deadline) = (self.arguments.over(job.options), self.settings.deadline.unwrap_or(Duration::MAX));
         let mut log_option = OsString::from("--log-format=csv;LogFileName=");
         log_option.push(log);
         let mut command = Command::new(executable, ["verify".into(), file.into(), log_option], deadline);

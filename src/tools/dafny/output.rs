@@ -1,5 +1,7 @@
 //! Reading what `dafny verify` prints and logs.
 
+use super::{DafnyError, progress};
+
 /// A position as Dafny prints it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Position {
@@ -26,7 +28,7 @@ pub enum Label {
     AfterStatement,
 }
 
-/// One error.
+/// One error or warning.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     pub at: Option<Position>,
@@ -77,7 +79,10 @@ pub enum Answer {
     Rejected(Vec<Diagnostic>),
     Checked {
         errors: Vec<Diagnostic>,
+        warnings: Vec<Diagnostic>,
         batches: Vec<Batch>,
+        /// Why it did not finish. There is then one batch for each declaration that it had settled.
+        stopped: Option<DafnyError>,
     },
 }
 
@@ -98,10 +103,11 @@ pub(super) fn read(code: Option<i32>, stdout: &str, log: &[u8]) -> Result<Answer
         return Err(Failure::NoSolver(sentence.trim_end_matches('.').into()));
     }
     let errors = diagnostics(stdout);
+    let checked = |errors| Answer::Checked { errors, warnings: warnings(stdout), batches: batches(log), stopped: None };
     let unproved = stdout.lines().find_map(|line| line.strip_prefix(SUMMARY)).and_then(count_unproved);
     match (code, unproved) {
-        (Some(0), Some(0)) if errors.is_empty() => Ok(Answer::Checked { errors, batches: batches(log) }),
-        (Some(4), Some(1..)) if !errors.is_empty() => Ok(Answer::Checked { errors, batches: batches(log) }),
+        (Some(0), Some(0)) if errors.is_empty() => Ok(checked(errors)),
+        (Some(4), Some(1..)) if !errors.is_empty() => Ok(checked(errors)),
         // A few errors are found only while translating for the solver, and then come with a summary and code 4.
         (Some(1 | 2 | 4), _) if errors.iter().any(|error| error.at.is_some()) && was_rejected(stdout) => {
             Ok(Answer::Rejected(errors))
@@ -109,6 +115,26 @@ pub(super) fn read(code: Option<i32>, stdout: &str, log: &[u8]) -> Result<Answer
         (Some(1), None) => Err(Failure::BadArguments),
         _ => Err(Failure::Unreadable),
     }
+}
+
+/// What a run that ended early had settled; `cause` itself if that is nothing.
+pub(super) fn read_unfinished(stdout: &str, cause: DafnyError) -> Result<Answer, DafnyError> {
+    let stdout = &stdout[..stdout.rfind('\n').unwrap_or(0)];
+    let batches = progress::settled(stdout);
+    if batches.iter().all(|batch| batch.cost == 0) || stdout.contains(SUMMARY) {
+        return Err(cause);
+    }
+    Ok(Answer::Checked { errors: diagnostics(stdout), warnings: warnings(stdout), batches, stopped: Some(cause) })
+}
+
+/// The first line of each.
+fn warnings(stdout: &str) -> Vec<Diagnostic> {
+    let warning = |line: &str| {
+        let (at, rest) = position(line).map_or((None, line), |(at, rest)| (Some(at), rest));
+        let message = rest.trim_start_matches("CLI: ").strip_prefix("Warning: ")?;
+        Some(Diagnostic { at, message: message.into(), related: Vec::new(), states: Vec::new() })
+    };
+    stdout.lines().filter(|line| !line.starts_with(' ')).filter_map(warning).collect()
 }
 
 fn was_rejected(stdout: &str) -> bool {
@@ -126,7 +152,7 @@ fn diagnostics(stdout: &str) -> Vec<Diagnostic> {
     let mut errors: Vec<Diagnostic> = Vec::new();
     // A warning can have related locations too, which must not join the error before it.
     let mut in_error = false;
-    let mut lines = stdout.lines().peekable();
+    let mut lines = stdout.lines().filter(|line| !progress::is_progress(line)).peekable();
     while let Some(line) = lines.next() {
         let indented = line.starts_with(' ');
         let (at, rest) = position(line.trim_start()).map_or((None, line), |(at, rest)| (Some(at), rest));

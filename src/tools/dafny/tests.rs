@@ -103,8 +103,9 @@ fn the_log_gives_each_batch_its_declaration() {
         "Name,Outcome,Duration,Count,Seed\nA.B (correctness) (assertion batch 2),Failed,0,28,0\nQ# (x),Passed,0,9,0\n";
     let batches =
         vec![Batch { name: "A.B".into(), passed: false, cost: 28 }, Batch { name: "Q".into(), passed: true, cost: 9 }];
-    let answer = output::read(Some(0), &transcript("4.11.0", "verified_warning.out"), log.as_bytes());
-    assert_eq!(answer, Ok(Answer::Checked { errors: Vec::new(), batches }));
+    let answer = output::read(Some(0), "Dafny program verifier finished with 1 verified, 0 errors", log.as_bytes());
+    let warnings = Vec::new();
+    assert_eq!(answer, Ok(Answer::Checked { errors: Vec::new(), warnings, batches, stopped: None }));
 }
 
 #[test]
@@ -114,7 +115,6 @@ fn the_users_options_win_unless_they_change_the_output() {
     assert_eq!(given.with_default("--resource-limit", Some(9)).into_vec(), ["--resource-limit", "5", "--cores=1"]);
     assert_eq!(arguments("--cores=1").key(), arguments("--cores 1 --json-output").key());
     assert_ne!(arguments("--cores=1").key(), arguments("--cores=2").key());
-    assert_eq!(arguments("--verification-time-limit:90").time_limit(), Some(Duration::from_secs(90)));
     for (written, limit) in [("77", Some(77)), ("2e6", Some(2_000_000)), ("0", None), ("many", None)] {
         assert_eq!(arguments(&format!("--resource-limit {written}")).resource_limit(), limit);
     }
@@ -136,6 +136,7 @@ mod stand_ins {
     const JOB: Job = Job {
         files: &[b""],
         members: 1,
+        time_limits: TimeLimits { seconds: None, multiplier: None },
         resource_limit: None,
         function_syntax_3: false,
         also: &[],
@@ -187,6 +188,14 @@ mod stand_ins {
     }
 
     #[test]
+    fn each_version_is_asked_for_progress_in_its_own_words() {
+        for (version, value) in [("4.8.1", "true"), ("4.9.1", "VerificationJobs"), ("4.10.0", "Batch")] {
+            let script = format!("case \"$*\" in *--progress={value}*) {PASS};; esac");
+            assert!(verify_with(version, &script, |_| ()).is_ok(), "{version}");
+        }
+    }
+
+    #[test]
     fn a_crash_in_the_counterexample_is_retried_without_one() {
         let crash = "echo '   at Microsoft.Dafny.DafnyModel.Get()' >&2; exit 134";
         let script = format!("case \"$*\" in *counterexample=true*) {crash};; esac; {PASS}");
@@ -215,12 +224,73 @@ mod stand_ins {
 fn fuzzed_output_is_read_or_refused() {
     let log = "TestResult.DisplayName,TestResult.Outcome,TestResult.Duration,TestResult.ResourceCount\n\
                M (correctness),Failed,00:00:00.1,8817\n";
-    let seeds = [crate::fuzz::seeds("tests/transcripts/4.11.0", ".out"), vec![log.into()]].concat();
+    let seeds = [crate::fuzz::seeds("tests/transcripts/4.11.0", ".out"), vec![log.into(), UNFINISHED.into()]].concat();
     crate::fuzz::check(seeds, move |bytes| {
         let text = String::from_utf8_lossy(bytes);
         for code in [0, 2, 4] {
             drop(output::read(Some(code), &text, log.as_bytes()));
         }
+        drop(output::read_unfinished(&text, DafnyError::Hung(0)));
         drop(output::read(Some(0), "Dafny program verifier finished with 1 verified, 0 errors", bytes));
     });
+}
+
+#[test]
+fn every_version_gives_its_warnings() {
+    for version in VERSIONS {
+        let Answer::Checked { warnings, .. } = recorded_answer(version, "verified_warning") else { panic!() };
+        assert!(matches!(&warnings[..], [warning] if warning.at.is_some()), "{version}: {warnings:?}");
+    }
+}
+
+const UNFINISHED: &str = "Verified 0/5 symbols. Waiting for Empty to verify.
+Verified 1/5 symbols. Waiting for A.Half to verify.
+Verified 1/2 of A.Half: assertion at line 3 - verified successfully (time: 0:00:00.02, resource count: 7)
+Verified 1/2 of B.C._ctor: assertion at line 9 - verified successfully (time: 0:00:00.02, resource count: 9)
+Verified 2/2 of B.C._ctor: remaining assertions - verified successfully (time: 0:00:00.02, resource count: 8)
+Verified 1/1 of Slow: entire body - timed out (time: 0:00:30.02, resource count: 6)
+Verified part #0, 1/1 of Older, on line 4, could not be verified (time: 0:00:00.02, resource count: 5)
+Verification part 1/1 of Oldest, on line 4, verified successfully (time: 0:00:00.02, resource count: 4)
+Verified 1/1 of Cut: entire body - verified successfully (time: 0:00:00.02, resource count: 3)";
+
+#[test]
+fn an_unfinished_run_settles_only_what_it_finished() {
+    let Ok(Answer::Checked { batches, .. }) = output::read_unfinished(UNFINISHED, DafnyError::Hung(1)) else {
+        panic!()
+    };
+    let batches: Vec<_> = batches.iter().map(|batch| (batch.name.as_str(), batch.passed, batch.cost)).collect();
+    assert_eq!(batches, [("B.C._ctor", true, 9), ("Older", false, 5), ("Oldest", true, 4), ("Empty", true, 0)]);
+    assert_eq!(output::read_unfinished(&UNFINISHED[..200], DafnyError::Hung(1)), Err(DafnyError::Hung(1)));
+}
+
+#[test]
+fn dafny_may_be_silent_for_as_long_as_its_slowest_batch_may_take() {
+    let silence = |arguments: &str, seconds, multiplier| {
+        let arguments = arguments.split_whitespace().map(String::from).collect();
+        let dafny = Dafny::new(Settings { arguments, ..Settings::default() }, Cache::new("unused"));
+        let (time_limits, files, also, options) = (TimeLimits { seconds, multiplier }, &[], &[], &[]);
+        let (members, resource_limit, function_syntax_3, seed) = Default::default();
+        let job = Job { files, members, time_limits, resource_limit, function_syntax_3, seed, also, options };
+        Some(dafny.allowed_silence(job)).filter(|&it| it != Duration::MAX).map(|it| (it - START_UP_ALLOWANCE).as_secs())
+    };
+    assert_eq!(silence("", None, None), Some(30));
+    assert_eq!(silence("", Some(200), None), Some(200));
+    assert_eq!(silence("--verification-time-limit:90", Some(5), Some(3)), Some(270));
+    assert_eq!(silence("--boogie /timeLimit:100", None, None), Some(100));
+    assert_eq!(silence("--verification-time-limit 0", Some(5), None), None);
+    assert_eq!(silence("", Some(u32::MAX), None), None);
+}
+
+#[test]
+fn filters_go_by_qualified_names_as_in_dafny() {
+    let left_out = |given: &[&str], project: &[ProjectOption]| {
+        let options = Arguments::new(&given.iter().map(|&it| it.into()).collect::<Vec<_>>()).over(project);
+        ["A.Sort", "A.Sorted", "B.QuickSort"].map(|name| options.may_filter_out(name))
+    };
+    assert_eq!(left_out(&["--boogie", "/prune:1 /proverOpt:x"], &[]), [false; 3]);
+    assert_eq!(left_out(&["--filter-symbol=Sort."], &[]), [false, true, false]);
+    assert_eq!(left_out(&[], &[("filter-symbol".into(), vec!["A.".into()])]), [true; 3]);
+    assert_eq!(left_out(&["--filter-symbol", "A.S"], &[]), [false, false, true]);
+    assert_eq!(left_out(&["--boogie=/trace", "--boogie", "-proc:*Sort"], &[]), [true; 3]);
+    assert_eq!(left_out(&[], &[("boogie".into(), vec!["/noVerify".into(), "/trace".into()])]), [true; 3]);
 }

@@ -118,6 +118,14 @@ pub struct Running {
 impl Running {
     /// Collects the output until the process ends, its deadline passes, or the caller cancels.
     pub fn wait(self, cancelled: Cancelled) -> Result<Output, ProcessError> {
+        let (output, overran) = self.watch(cancelled, Duration::MAX)?;
+        overran.map_or(Ok(output), |allowed| Err(ProcessError::Deadline(allowed)))
+    }
+
+    /// As [`Running::wait`], but it also stops a process that prints nothing for `silence`. Of one that is stopped it
+    /// gives the output so far, and the time that it overran.
+    pub fn watch(self, cancelled: Cancelled, silence: Duration) -> Result<(Output, Option<Duration>), ProcessError> {
+        let (mut heard, mut heard_at) = (0, self.started);
         let mut output = Output { code: None, stdout: Vec::new(), stderr: Vec::new() };
         let mut ended: Option<Instant> = None;
         let mut pipes_open = true;
@@ -144,10 +152,15 @@ impl Running {
                 ended = Some(Instant::now());
             }
             if ended.is_none() && self.started.elapsed() > self.deadline {
-                return Err(ProcessError::Deadline(self.deadline));
+                return Ok((output, Some(self.deadline)));
+            }
+            if heard < output.stdout.len() {
+                (heard, heard_at) = (output.stdout.len(), Instant::now());
+            } else if ended.is_none() && heard_at.elapsed() > silence {
+                return Ok((output, Some(silence)));
             }
         }
-        Ok(output)
+        Ok((output, None))
     }
 }
 

@@ -1,0 +1,5 @@
+method Next(n: int) returns (r: int)
+  ensures r == n + 1
+{
+  r := n - 1;
+}
