@@ -2,8 +2,15 @@
 
 use std::path::Path;
 
-const LAYERS: [&[&str]; 7] =
-    [&["front"], &["queries"], &["ranking"], &["evidence"], &["tools"], &["dafny", "datalog"], &["encoding"]];
+const LAYERS: [&[&str]; 7] = [
+    &["front"],
+    &["queries"],
+    &["ranking"],
+    &["evidence"],
+    &["tools"],
+    &["dafny", "datalog"],
+    &["cancellation", "encoding"],
+];
 
 /// The path from `src/` and the text of each file of the product.
 fn sources() -> Vec<(String, String)> {

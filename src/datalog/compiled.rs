@@ -7,6 +7,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::engine::{Candidates, Store, Table, project};
 use super::language::program::{Cell, File, Operation};
+use crate::cancellation::checkpoint;
 
 pub const BUILT_IN: &[CompiledFile] = built_in::FILES;
 
@@ -95,6 +96,7 @@ impl<'a> Context<'a> {
 
     /// The rows of a finished relation that agree with `key` in `columns`.
     fn find<const ARITY: usize>(self, relation: usize, columns: u16, key: [Cell; ARITY]) -> Matches<'a, ARITY> {
+        checkpoint();
         let table = &self.0.store.tables[self.0.file.mentions[relation]];
         Matches { table, candidates: table.candidates(columns, project(&key, columns)), columns, key }
     }

@@ -113,7 +113,7 @@ impl Analysis {
     ) -> Result<T, Error> {
         let db = lock(&self.database).clone();
         let answer = move || {
-            salsa::Cancelled::catch(AssertUnwindSafe(|| question(&db, db.named_file(path))))
+            salsa::Cancelled::catch(AssertUnwindSafe(|| salsa::attach(&db, || question(&db, db.named_file(path)))))
                 .unwrap_or(Err(Error::Cancelled))
         };
         thread::scope(|scope| {

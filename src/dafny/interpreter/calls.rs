@@ -11,6 +11,10 @@ use crate::dafny::{NodeId, Place};
 
 /// From this depth on, a call is compared with those around it to see whether a state comes back.
 const DEEP: usize = 12;
+/// A call of a member with more nodes than this counts as more steps.
+const SMALL_MEMBER: usize = 500;
+/// The levels of the trees of all open calls together, which must fit the stack.
+const MAX_HEIGHT: u32 = 40_000;
 
 impl<'m> Machine<'m> {
     /// Makes the values from `base` on the first slots of a new frame. [`Machine::close_frame`] undoes it.
@@ -19,15 +23,16 @@ impl<'m> Machine<'m> {
         let routine = match self.code.routine(id) {
             Some(Routine { obstacle: Some((node, reason)), .. }) => return self.unknown(member.place(*node), reason),
             Some(routine) => routine,
-            None => return self.unknown(member.place(NodeId::MEMBER), "it is not part of this run"),
+            None => return self.unknown(member.place(NodeId::MEMBER), "its chain of calls is too long to follow"),
         };
-        if self.callers.len() > self.settings.call_depth {
+        let height = self.frame.height + routine.height;
+        if self.callers.len() > self.settings.call_depth || height > MAX_HEIGHT {
             return self.halt(End::Exhausted(self.busy_at));
         }
-        self.spend(1 + routine.frame_size as usize / 32)?;
+        self.spend(1 + (routine.frame_size as usize + member.nodes().len().saturating_sub(SMALL_MEMBER)) / 32)?;
         self.stack.resize(base + routine.frame_size as usize, Value::Unset);
         let is_checked = id == self.entry || self.settings.also_check.contains(&id);
-        let frame = Frame { routine: id, base, call, is_checked, writable: None, measure: None, heap: None };
+        let frame = Frame { routine: id, base, height, call, is_checked, writable: None, measure: None, heap: None };
         self.callers.push(std::mem::replace(&mut self.frame, frame));
         Ok(routine)
     }

@@ -106,6 +106,8 @@ pub struct Routine {
     pub value: Option<ExprId>,
     pub body: Option<StmtId>,
     pub(super) frame_size: u32,
+    /// The levels of its tree, each of which takes stack to run.
+    pub(super) height: u32,
     pub(super) first_result: Slot,
     pub(super) old_heap: Slot,
     /// With their parameters' positions, each after the defaults that it reads.

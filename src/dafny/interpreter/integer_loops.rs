@@ -6,8 +6,10 @@
 use std::rc::Rc;
 
 use super::code::{Target, TargetKind};
+use super::machine::CHECKPOINT_STEPS;
 use super::quick::{calculate, compare};
 use super::{Action, Code, ExprId, Machine, Op, Slot, StmtId, Value};
+use crate::cancellation::checkpoint;
 use crate::dafny::syntax::ast::BinaryOp;
 
 /// Every value is a valid index into the registers, so no access needs a check.
@@ -72,7 +74,12 @@ impl IntegerLoop {
                 Step::JumpIf { op, left, right, is, to } if compare(op, read(left), read(right))? == is => next = to,
                 Step::JumpIf { .. } => {}
                 Step::Jump(to) => next = to,
-                Step::Repeat if steps_left > 0 => (next, steps_left) = (0, steps_left - 1),
+                Step::Repeat if steps_left > 0 => {
+                    (next, steps_left) = (0, steps_left - 1);
+                    if (steps_left as u64).is_multiple_of(CHECKPOINT_STEPS) {
+                        checkpoint();
+                    }
+                }
                 Step::Repeat => return None,
             }
         }

@@ -7,9 +7,13 @@ use rustc_hash::FxHashMap;
 use super::code::Call;
 use super::integer_loops::IntegerLoop;
 use super::{Check, Code, End, Event, ExprId, Heap, Location, Run, Slot, StmtId, Value, Violation, Watcher};
+use crate::cancellation::checkpoint;
 use crate::dafny::syntax::ast::MemberKind;
 use crate::dafny::types::{FieldId, RoutineId};
 use crate::dafny::{MemberId, NodeId, Place};
+
+/// A run looks for a cancellation after so many steps.
+pub(super) const CHECKPOINT_STEPS: u64 = 64;
 
 /// All that decides a run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -73,6 +77,8 @@ pub(super) struct Writable {
 pub(super) struct Frame<'m> {
     pub routine: RoutineId,
     pub base: usize,
+    /// Of its member's tree and those of its callers together.
+    pub height: u32,
     pub call: Option<&'m Call>,
     /// Whether its hints and contracts are checked.
     pub is_checked: bool,
@@ -119,6 +125,7 @@ pub struct Machine<'m> {
 impl<'m> Machine<'m> {
     /// A machine at the entry of `routine`, with the input's heap and no frame yet.
     pub fn new(code: &'m Code<'m>, routine: RoutineId, input: &Input, settings: Settings<'m>) -> Machine<'m> {
+        checkpoint();
         let start = code.world.signature(routine).member.place(NodeId::MEMBER);
         Machine {
             code,
@@ -126,7 +133,16 @@ impl<'m> Machine<'m> {
             settings,
             entry: routine,
             stack: Vec::with_capacity(64),
-            frame: Frame { routine, base: 0, call: None, is_checked: true, writable: None, measure: None, heap: None },
+            frame: Frame {
+                routine,
+                base: 0,
+                height: 0,
+                call: None,
+                is_checked: true,
+                writable: None,
+                measure: None,
+                heap: None,
+            },
             callers: Vec::new(),
             steps_left: settings.steps.min(i64::MAX as u64) as i64,
             watcher: None,
@@ -250,6 +266,7 @@ impl<'m> Machine<'m> {
     }
 
     pub(super) fn aside<T>(&mut self, steps: u32, evaluate: impl FnOnce(&mut Self) -> Eval<T>) -> Option<T> {
+        checkpoint();
         let saved = (
             self.steps_left,
             self.watcher.take(),
@@ -295,7 +312,11 @@ impl<'m> Machine<'m> {
 
     #[inline(always)]
     pub(super) fn spend(&mut self, steps: usize) -> Eval<()> {
-        self.steps_left = self.steps_left.saturating_sub(steps.min(1 << 60) as i64);
+        let before = self.steps_left;
+        self.steps_left = before.saturating_sub(steps.min(1 << 60) as i64);
+        if before as u64 / CHECKPOINT_STEPS != self.steps_left as u64 / CHECKPOINT_STEPS {
+            checkpoint();
+        }
         if self.steps_left < 0 { self.halt(End::Exhausted(self.busy_at)) } else { Ok(()) }
     }
 

@@ -15,11 +15,13 @@ pub struct Shower<'a> {
     heap: &'a Heap,
     /// Objects that have been given a name, or whose contents are being written.
     names: Vec<(u32, String)>,
+    /// Each part takes a character at least, so those beyond this many would be cut anyway.
+    parts_left: usize,
 }
 
 impl<'a> Shower<'a> {
     pub fn new(world: &'a World<'a>, heap: &'a Heap) -> Shower<'a> {
-        Shower { world, heap, names: Vec::new() }
+        Shower { world, heap, names: Vec::new(), parts_left: usize::MAX }
     }
 
     /// `this`, the parameters and the fields of their objects. An object met again is shown by its first name.
@@ -61,7 +63,9 @@ impl<'a> Shower<'a> {
 
     /// An array is shown by its elements.
     pub fn value(&mut self, value: &Value) -> String {
+        self.parts_left = MAX_CHARACTERS + 1;
         let text = self.expression(value);
+        self.parts_left = usize::MAX;
         text.char_indices().nth(MAX_CHARACTERS).map_or_else(|| text.clone(), |(cut, _)| format!("{}...", &text[..cut]))
     }
 
@@ -70,6 +74,8 @@ impl<'a> Shower<'a> {
     }
 
     fn expression(&mut self, value: &Value) -> String {
+        let Some(parts_left) = self.parts_left.checked_sub(1) else { return String::new() };
+        self.parts_left = parts_left;
         match value {
             Value::Unset | Value::Unknown | Value::Heap(_) => "*".to_owned(),
             Value::Null => "null".to_owned(),

@@ -2,6 +2,7 @@
 
 use logos::{Lexer, Logos};
 
+use crate::cancellation::checkpoint;
 use crate::dafny::Span;
 use crate::dafny::source::BYTE_ORDER_MARK;
 
@@ -46,6 +47,7 @@ pub fn tokenize(bytes: &[u8]) -> Vec<Token> {
     }
     let mut tokens: Vec<Token> = lexer
         .spanned()
+        .inspect(|_| checkpoint())
         .map(|(kind, range)| Token {
             kind: kind.unwrap_or(TokenKind::Unknown),
             span: Span::new(range.start as u32, range.end as u32),

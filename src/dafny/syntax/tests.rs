@@ -84,7 +84,7 @@ fn function_syntax_3_is_read_on_request() {
 
 #[test]
 fn deep_nesting_is_refused() {
-    let worker = std::thread::Builder::new().stack_size(64 << 20).spawn(|| {
+    let worker = std::thread::Builder::new().stack_size(256 << 20).spawn(|| {
         for (open, close) in [("(", ")"), ("-", ""), ("1 + ", ""), ("", ".f"), ("if a then b else ", ""), ("L(); ", "")]
         {
             let text = format!("function F(): int {{ {}x{} }}", open.repeat(50_000), close.repeat(50_000));

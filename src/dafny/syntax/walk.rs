@@ -2,6 +2,7 @@
 
 use super::ast::*;
 use super::nodes::NodeId;
+use crate::cancellation::checkpoint;
 use crate::dafny::Span;
 
 /// Any node of a member's tree.
@@ -42,6 +43,7 @@ impl<'a> Syntax<'a> {
 
     /// Visits this node and all below it, parents first.
     pub fn for_each(self, visit: &mut dyn FnMut(Syntax<'a>)) {
+        checkpoint();
         visit(self);
         self.for_each_child(&mut |child| child.for_each(visit));
     }

@@ -7,11 +7,16 @@ use rustc_hash::FxHashMap;
 use super::declarations::ModuleId;
 use super::unify::Variables;
 use super::{Declarations, FieldId, Head, ParamId, RoutineId, Signature, Substitution, Ty, VariantId};
+use crate::cancellation::checkpoint;
 use crate::dafny::NodeId;
 use crate::dafny::syntax::ast::{self, Clause, ClauseKind, Expr, Stmt, Variable};
 
 /// A use such as `x.f` may come before what settles the type of `x`, so a member is gone over again.
 const MAX_PASSES: usize = 3;
+
+/// Searches draw on the first and the last variables in scope alone, so that their cost does not grow with the others.
+const FIRST_VARIABLES: usize = 24;
+const LAST_VARIABLES: usize = 40;
 
 /// What a name, a selection, an allocation or a name in a pattern refers to.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -55,6 +60,9 @@ pub struct Local {
     pub ghost: bool,
     pub mutable: bool,
     outer: Scope,
+    /// How many come before it, and the scope after the first few of them.
+    position: usize,
+    first_few: Scope,
 }
 
 /// The variables visible at a place.
@@ -71,11 +79,19 @@ impl Scope {
         self.all().find(|local| local.name == name)
     }
 
-    /// The variables that can be named, in the order of their declarations.
+    fn with(&self, name: String, node: NodeId, ghost: bool, mutable: bool) -> Scope {
+        let position = self.0.as_ref().map_or(0, |outer| outer.position + 1);
+        let first_few =
+            self.0.as_ref().filter(|_| position > FIRST_VARIABLES).map_or(self, |outer| &outer.first_few).clone();
+        Scope(Some(Rc::new(Local { name, node, ghost, mutable, outer: self.clone(), position, first_few })))
+    }
+
+    /// The variables that can be named, in the order of their declarations; of very many, the first and the last.
     pub fn visible(&self) -> Vec<&Local> {
         let nameable = |local: &&Local| !local.name.starts_with(['@', '_']) && !local.name.is_empty();
         let mut visible: Vec<&Local> = Vec::new();
-        for local in self.all().filter(nameable) {
+        let first_few = self.0.iter().flat_map(|last| last.first_few.all());
+        for local in self.all().take(LAST_VARIABLES).chain(first_few).filter(nameable) {
             if visible.iter().all(|inner| inner.name != local.name) {
                 visible.push(local);
             }
@@ -287,6 +303,7 @@ impl Checker<'_, '_> {
     }
 
     pub fn enter(&mut self, node: NodeId) {
+        checkpoint();
         self.checked.entries[node.index()].scope = self.scope.clone();
     }
 
@@ -365,13 +382,11 @@ impl Checker<'_, '_> {
         }
         self.set_type(variable.id, ty);
         self.set_meaning(variable.id, Meaning::Local(node));
-        let (name, ghost) = (variable.name.text.clone(), variable.ghost);
-        self.scope = Scope(Some(Rc::new(Local { name, node, ghost, mutable, outer: self.scope.clone() })));
+        self.scope = self.scope.with(variable.name.text.clone(), node, variable.ghost, mutable);
     }
 
     pub fn declare_label(&mut self, name: &str, node: NodeId) {
-        let (name, outer) = (format!("@{name}"), self.scope.clone());
-        self.scope = Scope(Some(Rc::new(Local { name, node, ghost: true, mutable: false, outer })));
+        self.scope = self.scope.with(format!("@{name}"), node, true, false);
     }
 
     pub fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {

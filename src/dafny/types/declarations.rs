@@ -5,10 +5,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Checked, Head, ParamId, Substitution, Ty};
+use crate::cancellation::checkpoint;
 use crate::dafny::syntax::ast::{
     self, Attribute, Decl, MemberDecl, MemberKind, TypeDecl, TypeDeclKind, attribute_setting, has_attribute,
 };
 use crate::dafny::{Member, SourceFile};
+
+const MAX_TYPE_PARTS: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ModuleId(pub(super) u32);
@@ -59,6 +62,8 @@ pub struct TypeInfo<'p> {
     pub params: Vec<ParamId>,
     /// What a newtype, subset type or synonym stands on.
     pub base: Option<Ty>,
+    /// Its definition is past the limit of size, so its base is unknown.
+    pub is_too_large: bool,
     pub constraint: Option<RoutineId>,
     pub parents: Vec<Ty>,
     /// In the order of an object's cells, inherited ones included.
@@ -277,6 +282,7 @@ impl<'p> Declarations<'p> {
 
     fn declare(&mut self, decls: &'p [Decl], module: ModuleId, owner: Option<TypeId>) {
         for decl in decls {
+            checkpoint();
             match decl {
                 Decl::Module(inner) => {
                     let id = inner.path.iter().fold(module, |parent, name| self.submodule(parent, &name.text));
@@ -338,6 +344,7 @@ impl<'p> Declarations<'p> {
             module,
             params,
             base,
+            is_too_large: false,
             constraint,
             parents,
             fields,
@@ -427,9 +434,12 @@ impl<'p> Declarations<'p> {
                 TypeDeclKind::Newtype(base) | TypeDeclKind::Synonym(base) => Some(resolve(base.as_ref())),
                 _ => None,
             };
-            // Dafny rejects a type defined by itself; here it must not send a later walk in circles.
-            let base = base.map(|base| if self.leads_to(&base, TypeId(index as u32)) { Ty::UNKNOWN } else { base });
             (self.types[index].parents, self.types[index].base) = (parents, base);
+        }
+        let ids = (0..self.types.len() as u32).map(TypeId).inspect(|_| checkpoint());
+        for id in ids.filter(|&id| !self.is_small(&self.own_type(id))).collect::<Vec<_>>() {
+            let info = &mut self.types[id.0 as usize];
+            (info.base, info.is_too_large) = (Some(Ty::UNKNOWN), true);
         }
         for index in 0..self.fields.len() {
             let (info, written) = (self.info(self.fields[index].owner), self.fields[index].written);
@@ -458,11 +468,20 @@ impl<'p> Declarations<'p> {
         }
     }
 
-    fn leads_to(&self, ty: &Ty, target: TypeId) -> bool {
-        ty.mentions(&|head| match head {
-            Head::Declared { id, .. } => id == target || self.info(id).base.iter().any(|b| self.leads_to(b, target)),
-            _ => false,
-        })
+    /// Whether the type is within the limit once its synonyms, subset types and newtypes are spelt out. Each synonym
+    /// can double it, and one that is defined by itself never ends.
+    pub(super) fn is_small(&self, ty: &Ty) -> bool {
+        let (mut pending, mut parts) = (vec![ty.clone()], 0);
+        while let Some(ty) = pending.pop().filter(|_| parts <= MAX_TYPE_PARTS) {
+            match self.base_of(&ty) {
+                Some(base) => {
+                    parts += base.size();
+                    pending.push(base);
+                }
+                None => pending.extend(ty.args),
+            }
+        }
+        parts <= MAX_TYPE_PARTS
     }
 
     fn resolve_signatures(&mut self) {

@@ -2,6 +2,7 @@
 
 use super::declarations::ModuleId;
 use super::{Declarations, Head, Item, ParamId, RoutineId, Ty, VariantId};
+use crate::cancellation::checkpoint;
 use crate::dafny::syntax::ast::{Name, Type, TypeDeclKind};
 
 /// Refinement chains are short; the bound only guards against a cycle.
@@ -122,6 +123,7 @@ impl<'p> Declarations<'p> {
 
     /// The members that `from` can name without a qualifier.
     pub fn neighbours(&self, from: RoutineId) -> Vec<RoutineId> {
+        checkpoint();
         let own = self.signature(from);
         let visible = |&id: &RoutineId| match self.signature(id) {
             other if other.owner.is_some() => other.owner == own.owner && (own.has_receiver() || !other.has_receiver()),
@@ -138,6 +140,7 @@ impl<'p> Declarations<'p> {
         params: &[ParamId],
         omitted: &mut dyn FnMut(usize) -> Ty,
     ) -> Ty {
+        checkpoint();
         let (Type::Named(_, parts) | Type::Tuple(parts) | Type::Arrow(parts, _)) = ty;
         let mut args: Vec<Ty> = parts.iter().map(|part| self.resolve_type(part, module, params, omitted)).collect();
         let path = match ty {
@@ -155,7 +158,10 @@ impl<'p> Declarations<'p> {
         if args.len() != arity {
             args = (0..arity).map(omitted).collect();
         }
-        Ty::new(head, args)
+        let ty = Ty::new(head, args);
+        // Generic synonyms multiply when they are applied to each other.
+        let is_applied = !ty.args.is_empty() && self.declaration(&ty).is_some_and(|info| info.base.is_some());
+        if is_applied && !self.is_small(&ty) { Ty::UNKNOWN } else { ty }
     }
 
     fn type_head(&self, path: &[Name], module: ModuleId, params: &[ParamId]) -> Option<(Head, usize)> {

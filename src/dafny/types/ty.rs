@@ -86,6 +86,11 @@ impl Ty {
         test(self.head) || self.args.iter().any(|arg| arg.mentions(test))
     }
 
+    /// The number of its heads.
+    pub fn size(&self) -> usize {
+        1 + self.args.iter().map(Ty::size).sum::<usize>()
+    }
+
     pub fn is_nullable(&self) -> bool {
         matches!(
             self.head,

@@ -2,9 +2,11 @@
 
 use std::cell::Cell;
 
+use crate::cancellation::checkpoint;
 use crate::datalog::language::error::{Mistake, RuleError};
 use crate::datalog::language::program::{Program, Rule};
 
+const CHECKPOINT_STEPS: u64 = 64;
 const STEPS_PER_ROW: u64 = 100;
 const TEXT_BYTES_PER_ROW: u64 = 16;
 
@@ -69,6 +71,9 @@ impl Budget {
     }
 
     fn spend(&self, resource: Resource, spent: &Cell<u64>, amount: usize) {
+        if spent.get().is_multiple_of(CHECKPOINT_STEPS) || amount > 1 {
+            checkpoint();
+        }
         spent.set(spent.get() + amount as u64);
         if spent.get() > self.limit(resource) && self.remains() {
             self.exhausted.set(Some(resource));

@@ -249,6 +249,7 @@ impl Search<'_, '_> {
         let blocks = subject.blocks.iter().rev().filter(|block| self.did_run(subject, block.id));
         let mut gaps: Vec<_> = blocks.flat_map(|block| subject.gaps(block)).collect();
         gaps.retain(|(gap, ..)| matches!(gap, Gap::End(_)) || self.ran.contains(&gap.anchor()) || matches!(subject.nodes[gap.anchor().node.index()], Some(Syntax::Stmt(s)) if super::sites::is_fixed(s)));
+        super::sites::keep_ends(&mut gaps, super::sites::MAX_STATEMENTS);
         gaps.sort_by_key(|(gap, ..)| !matches!(gap, Gap::End(_)));
         gaps.iter().flat_map(|gap| make(self.bench.code, subject, gap)).collect()
     }

@@ -9,6 +9,16 @@ use crate::dafny::{Member, NodeId, Place, Program, Span};
 use crate::evidence::change::{Change, Gap};
 use crate::evidence::suite::terms::canonical;
 
+/// Of a longer member only the beginning and the end are edited, since each edit is tried by running all of it.
+pub const MAX_STATEMENTS: usize = 200;
+
+/// Leaves out the middle of what is longer than `most`.
+pub fn keep_ends<T>(all: &mut Vec<T>, most: usize) {
+    if all.len() > most {
+        all.drain(most / 2..all.len() - most / 2);
+    }
+}
+
 /// A member that may be edited.
 pub struct Subject<'p> {
     pub program: &'p Program,
@@ -38,6 +48,9 @@ impl<'p> Subject<'p> {
             Subject { program: world.program, member, routine, nodes: walk::index(&member.decl), exprs, stmts, blocks };
         let bodies = member.decl.block().into_iter().chain(&member.decl.by_method).map(Syntax::Block);
         bodies.chain(member.decl.expr().map(Syntax::Expr)).for_each(|body| subject.collect(body));
+        keep_ends(&mut subject.exprs, 4 * MAX_STATEMENTS);
+        keep_ends(&mut subject.stmts, MAX_STATEMENTS);
+        keep_ends(&mut subject.blocks, MAX_STATEMENTS);
         subject
     }
 

@@ -11,6 +11,8 @@ use crate::evidence::change::{Change, Gap};
 
 /// Argument lists tried for one callee.
 const MAX_CALLS: usize = 24;
+/// Of further members in scope, only those that are compiled are tried as callees.
+const MAX_CALLEES: usize = 60;
 
 pub fn is_simple(stmt: &Stmt) -> bool {
     matches!(
@@ -200,7 +202,8 @@ pub fn insertions(
 fn method_calls(code: &Code, subject: &Subject, node: NodeId, results: &[Ty]) -> Vec<String> {
     let world = &code.world;
     let names: Vec<Named> = subject.names(code, node).into_iter().filter(|name| !name.ghost).collect();
-    let own = world.neighbours(subject.routine).into_iter().map(|id| (String::new(), id));
+    let own = world.neighbours(subject.routine).into_iter().enumerate();
+    let own = own.filter(|&(index, id)| index < MAX_CALLEES || code.routine(id).is_some()).map(|(_, id)| (String::new(), id));
     let on_objects = names.iter().flat_map(|name| {
         world
             .declaration(&name.ty)

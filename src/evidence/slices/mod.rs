@@ -1,6 +1,8 @@
 //! Dynamic slices: what flowed into the first false check of a failing run, through data, through guards (those that
 //! skipped a write too) and through calls.
 
+mod effects;
+
 use std::collections::{BTreeMap, VecDeque};
 
 use rustc_hash::FxHashMap;
@@ -9,10 +11,9 @@ use serde::{Deserialize, Serialize};
 use super::suite::Suite;
 use crate::dafny::Place;
 use crate::dafny::interpreter::{Action, Event, ExprId, Location, Machine, Op, Settings, Slot, StmtId, Value, Watcher};
-use crate::dafny::syntax::ast::{ExprKind, StmtKind};
-use crate::dafny::syntax::walk::{self, Syntax};
-use crate::dafny::types::Meaning;
+use crate::dafny::types::RoutineId;
 use crate::tools::cache::Record;
+use effects::Effects;
 
 const SLICED_TESTS: usize = 6;
 const MAX_STEPS: u64 = 20_000;
@@ -66,14 +67,6 @@ struct Open {
     control: Option<u32>,
 }
 
-/// What a branch or loop may do besides what this run did.
-#[derive(Clone, Default)]
-struct Effects {
-    slots: Vec<Slot>,
-    writes_heap: bool,
-    jumps: bool,
-}
-
 #[derive(Default)]
 struct Tracer {
     instances: Vec<Instance>,
@@ -82,7 +75,7 @@ struct Tracer {
     heap_guard: Option<u32>,
     reads: Vec<u32>,
     open: Vec<Open>,
-    effects: FxHashMap<StmtId, Effects>,
+    effects: FxHashMap<RoutineId, Vec<Effects>>,
     clock: u32,
     /// The times of the last two checkpoints that held.
     held: (u32, u32),
@@ -170,7 +163,9 @@ impl Tracer {
         let Some(decision) = open.control.filter(|_| !matches!(machine.code.action(id), Action::Block(_))) else {
             return;
         };
-        let effects = self.effects.entry(id).or_insert_with(|| effects(machine, id)).clone();
+        let (code, routine) = (machine.code, machine.routine());
+        let all = self.effects.entry(routine).or_insert_with(|| effects::of_statements(code, routine));
+        let effects = all.get(code.stmt_place(id).node.index()).cloned().unwrap_or_default();
         for location in effects.slots.into_iter().map(|slot| machine.location(slot)) {
             let joined =
                 self.add(None, self.definitions.get(&location).copied().into_iter().chain([decision]).collect());
@@ -261,27 +256,4 @@ fn is_branch(machine: &Machine, place: Place) -> bool {
     };
     let outer = routine.and_then(|routine| routine.expr_at.get(&parent)).map(|&id| machine.code.op(id));
     parent == crate::dafny::NodeId::MEMBER || matches!(outer, Some(Op::If(..) | Op::Match(..) | Op::After(..)))
-}
-
-fn effects(machine: &Machine, id: StmtId) -> Effects {
-    let (member, mut effects) = (machine.code.world.signature(machine.routine()).member, Effects::default());
-    let node = walk::index(&member.decl).get(machine.code.stmt_place(id).node.index()).copied().flatten();
-    let (Some(node), Some(routine)) = (node, machine.code.routine(machine.routine())) else { return effects };
-    node.for_each(&mut |syntax| match if let Syntax::Stmt(stmt) = syntax { &stmt.kind } else { return } {
-        StmtKind::Assign { targets, .. } => {
-            for target in targets {
-                match (&target.kind, routine.checked.meaning(target.id)) {
-                    (ExprKind::Name(..), Meaning::Local(variable)) => effects.slots.extend(routine.slots.get(variable)),
-                    _ => effects.writes_heap = true,
-                }
-            }
-        }
-        StmtKind::Call(_) => effects.writes_heap = true,
-        StmtKind::Return(_) | StmtKind::Jump { .. } => {
-            effects.jumps = true;
-            effects.slots.extend(member.decl.results.iter().filter_map(|result| routine.slots.get(&result.id)));
-        }
-        _ => {}
-    });
-    effects
 }

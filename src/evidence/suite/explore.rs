@@ -22,6 +22,10 @@ const MAX_SIZE: u32 = 7;
 const MAX_REPEATS: u32 = 40;
 
 pub fn explore(code: &Code, routine: RoutineId, recipe: &Recipe) -> (Vec<Test>, Option<End>) {
+    if let Some((node, reason)) = code.routine(routine).and_then(|routine| routine.obstacle) {
+        let at = code.world.signature(routine).member.place(node);
+        return (Vec::new(), Some(End::Inadmissible(Some((at, reason)))));
+    }
     let seed = recipe.seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ recipe.member.0;
     let generator = Generator::new(code, routine, seed, (STEPS * recipe.effort) as i64);
     let (tests, bugs, seen, promising) = Default::default();

@@ -1,5 +1,7 @@
 //! Source text in a spacing of its own, so that evidence which quotes it stays equal across edits to the layout.
 
+use rustc_hash::FxHashSet;
+
 use crate::dafny::syntax::ast::{ExprKind, UnaryOp};
 use crate::dafny::syntax::lexer::TokenKind;
 use crate::dafny::syntax::walk::Syntax;
@@ -8,7 +10,7 @@ use crate::dafny::{Member, Program, Span};
 /// A node's text on one line.
 pub fn canonical(program: &Program, member: &Member, syntax: Syntax) -> String {
     let file = program.file(member.file);
-    let (mut operators, mut bars): (Vec<Span>, Vec<u32>) = Default::default();
+    let (mut operators, mut bars): (Vec<Span>, FxHashSet<u32>) = Default::default();
     syntax.for_each(&mut |node| {
         let Syntax::Expr(expr) = node else { return };
         match &expr.kind {
@@ -18,6 +20,8 @@ pub fn canonical(program: &Program, member: &Member, syntax: Syntax) -> String {
             _ => {}
         }
     });
+    let starts: FxHashSet<u32> = operators.iter().map(|operator| operator.start).collect();
+    let ends: FxHashSet<u32> = operators.iter().map(|operator| operator.end).collect();
     let mut text = String::new();
     let (mut space_after, mut after_word) = (false, false);
     for token in file.tokens_in(syntax.span()) {
@@ -26,7 +30,7 @@ pub fn canonical(program: &Program, member: &Member, syntax: Syntax) -> String {
         let is_spaced =
             matches!(&*word, ":=" | ":|" | ":-" | "::" | "=>" | "->" | "then" | "else" | "as" | "is" | "case")
                 || (word == "|" && !bars.contains(&start));
-        let opens_operator = operators.iter().any(|operator| operator.start == start);
+        let opens_operator = starts.contains(&start);
         if !text.is_empty() && (space_after || is_spaced || opens_operator || (is_word && after_word) || word == "{:") {
             text.push(' ');
         }
@@ -35,10 +39,7 @@ pub fn canonical(program: &Program, member: &Member, syntax: Syntax) -> String {
             &*word,
             "if" | "while" | "match" | "return" | "assert" | "requires" | "ensures" | "invariant" | "decreases"
         );
-        space_after = is_spaced
-            || is_keyword
-            || matches!(&*word, "," | ";" | ":")
-            || operators.iter().any(|operator| operator.end == token.span.end);
+        space_after = is_spaced || is_keyword || matches!(&*word, "," | ";" | ":") || ends.contains(&token.span.end);
         after_word = is_word;
     }
     text

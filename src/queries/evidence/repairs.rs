@@ -20,6 +20,8 @@ use crate::ranking::facts::{self, FactWriter};
 const REPAIRS: &str = "repairs";
 /// Members whose tests are run again after an edit of a function that they share with the failing one.
 const MAX_PEERS: usize = 6;
+/// Failing members whose fixes are searched for. Each search costs more in a larger program.
+const MAX_SEARCHED: usize = 50;
 
 /// Snapshots tried as the guard of each statement when the search has found nothing.
 const GUARDS_SUGGESTED: usize = 3;
@@ -62,7 +64,15 @@ fn trail(db: &dyn Db, root: File, member: MemberId) -> Result<Option<Vec<Place>>
 }
 
 #[salsa::tracked]
+fn is_searched(db: &dyn Db, root: File, member: MemberId) -> Result<bool, Error> {
+    Ok(runs::failing(db, root).as_ref()?.iter().take(MAX_SEARCHED).any(|&failing| failing == member))
+}
+
+#[salsa::tracked]
 fn member_repairs(db: &dyn Db, root: File, member: MemberId) -> Result<repairs::Repairs, Error> {
+    if !*is_searched(db, root, member).as_ref()? {
+        return Ok(repairs::Repairs::default());
+    }
     let summary = runs::summary(db, root, member).as_ref()?;
     if let Some(trail) = trail(db, root, member).as_ref()? {
         return runs::derived(db, root, member, trail, |suite| repairs::untested(suite, trail));
@@ -165,6 +175,11 @@ impl Kind for Repairs {
                 Role::Contract => FixKind::Contract,
             };
             draft.offer(repair.places[0], kind, status, &mended, &repair.changes, warnings);
+        }
+        if runs::failing(db, root).as_ref()?.len() > MAX_SEARCHED {
+            draft.report.notes.push(format!(
+                "edits were tried for the first {MAX_SEARCHED} failing members only; --member chooses others"
+            ));
         }
         for &member in runs::failing(db, root).as_ref()? {
             if let (true, Some(member)) =

@@ -4,83 +4,20 @@ mod bounds;
 mod expressions;
 mod ghost;
 mod implicit;
+mod reach;
 mod reads;
 mod recursion;
 mod statements;
 mod updates;
 
-use std::collections::BTreeSet;
-
 use super::code::*;
+use crate::cancellation::checkpoint;
 use crate::dafny::syntax::ast::{Clause, ClauseKind, Expr, ExprKind, MemberKind, Name, clause_exprs, has_attribute};
 use crate::dafny::syntax::walk::Syntax;
 use crate::dafny::types::{Checked, Head, Meaning, RoutineId, Signature, Ty, TypeId, World};
 use crate::dafny::{NodeId, Place};
 
 impl<'p> Code<'p> {
-    /// Compiles `roots`, what they call, and the classes whose objects they take.
-    pub fn new(world: World<'p>, roots: &[RoutineId], options: Options) -> Code<'p> {
-        let routines = world.routines().map(|_| None).collect();
-        let mut pending: Vec<RoutineId> = roots.iter().flat_map(|&root| world.builders_for(root)).collect();
-        pending.extend(roots);
-        let (exprs, slots_read, stmts, compiled, types_met) = Default::default();
-        let mut code = Code { world, options, exprs, slots_read, stmts, routines, compiled, types_met };
-        code.add_routines(pending);
-        code
-    }
-
-    /// Compiles further members, what they call, and the constraints of their types. No patch may be in place.
-    pub fn add_routines(&mut self, mut pending: Vec<RoutineId>) {
-        let (first, mut constraints) = (self.compiled.len(), BTreeSet::new());
-        while let Some(id) = pending.pop().or_else(|| constraints.pop_last()) {
-            let base = self.world.signature(id).refines;
-            if let Some(base) = base.filter(|&base| self.routine(base).is_none()) {
-                pending.extend([id, base]);
-            } else if self.routine(id).is_none() {
-                let inherited = base.and_then(|base| self.routine(base)).map(Routine::contract).unwrap_or_default();
-                let checked = Checked::new(&self.world, id);
-                self.routines[id.0 as usize] = Some(Box::new(Routine { checked, ..inherited }));
-                self.compiled.push(id);
-                let first_op = self.exprs.len();
-                self.compile_in(id, |compiler| compiler.member(id));
-                pending.extend(self.routine(id).iter().flat_map(|routine| &routine.callees));
-                constraints.extend(self.new_constraints(id, first_op));
-            }
-        }
-        self.find_recursion(first);
-    }
-
-    /// The constraints of the types whose values a member can meet, and that no earlier member could.
-    fn new_constraints(&mut self, id: RoutineId, first_op: usize) -> Vec<RoutineId> {
-        let Code { world, routines, types_met, exprs, .. } = self;
-        let signature = world.signature(id);
-        let receiver = signature.owner.map(|owner| world.own_type(owner));
-        let mut pending: Vec<&Ty> = routines[id.0 as usize].iter().flat_map(|it| it.checked.types()).collect();
-        pending.extend(signature.params.iter().chain(&signature.results).chain(&receiver));
-        pending.extend(exprs[first_op..].iter().filter_map(|(op, _)| match op {
-            Op::Is(_, ty) | Op::Within(_, ty) | Op::Convert(_, ty) => Some(&**ty),
-            _ => None,
-        }));
-        let (mut declared, mut constraints) = (Vec::new(), Vec::new());
-        loop {
-            while let Some(ty) = pending.pop() {
-                pending.extend(&ty.args);
-                if let Head::Declared { id, .. } = ty.head {
-                    declared.push(id);
-                }
-            }
-            let Some(id) = declared.pop() else { return constraints };
-            if types_met.insert(id) {
-                let info = world.info(id);
-                constraints.extend(info.constraint);
-                declared.extend(&info.implementations);
-                pending.extend(info.base.iter().chain(&info.parents));
-                pending.extend(info.fields.iter().map(|&field| &world.field(field).ty));
-                pending.extend(info.variants.iter().flat_map(|&variant| &world.variant(variant).fields));
-            }
-        }
-    }
-
     /// Adds operations to a member that has been checked.
     pub(super) fn compile_in<T>(
         &mut self,
@@ -198,6 +135,7 @@ impl<'a> Compiler<'a, '_> {
         self.routine.is_trusted = decl.is_assumed()
             || has_attribute(&decl.attributes, "extern")
             || (decl.kind == MemberKind::Lemma && self.world.program.rests_on_assumption(self.signature.member.id));
+        self.routine.height = height(Syntax::Member(decl));
         self.routine.defaults = self.defaults();
         let [requires, ensures] =
             [ClauseKind::Requires, ClauseKind::Ensures].map(|kind| self.conditions(&decl.clauses, kind));
@@ -229,6 +167,8 @@ impl<'a> Compiler<'a, '_> {
 
     fn obstacle(&self, id: RoutineId) -> Option<(NodeId, &'static str)> {
         let (world, Signature { decl, results, .. }) = (self.world, self.signature);
+        let is_too_large =
+            |ty: &Ty| ty.mentions(&|head| matches!(head, Head::Declared { id, .. } if world.info(id).is_too_large));
         let reason = if !decl.readable {
             "its syntax could not be read"
         } else if !world.inherits_only_clauses(id) {
@@ -237,6 +177,8 @@ impl<'a> Compiler<'a, '_> {
             "it is an iterator"
         } else if decl.modifiers.extreme {
             "it is a `least` or `greatest` declaration"
+        } else if self.checked.types().chain(&self.signature.params).any(is_too_large) {
+            "a type in it is defined by itself, or has over 1,000 parts when its synonyms are spelt out"
         } else if self.has_automatic_preconditions(id) {
             "its preconditions are left to `{:autoReq}`"
         } else if decl.expr().is_some() && results.iter().any(|ty| world.is_coinductive(ty)) {
@@ -356,6 +298,7 @@ impl<'a> Compiler<'a, '_> {
     }
 
     fn emit(&mut self, node: NodeId, op: Op) -> ExprId {
+        checkpoint();
         if let Op::Local(slot) = op {
             self.read |= bounds::bit(slot);
         }
@@ -368,4 +311,10 @@ impl<'a> Compiler<'a, '_> {
         self.stmts.push((action, self.place(node)));
         StmtId(self.stmts.len() as u32 - 1)
     }
+}
+
+fn height(syntax: Syntax) -> u32 {
+    let mut below = 0;
+    syntax.for_each_child(&mut |child| below = below.max(height(child)));
+    below + 1
 }

@@ -34,6 +34,17 @@ impl Compiler<'_, '_> {
         id
     }
 
+    /// The arms of an `else if` chain in a proof are one step of it, so that each is looked through only once.
+    fn otherwise(&mut self, stmt: &Stmt) -> StmtId {
+        if !self.in_proof || !matches!(stmt.kind, StmtKind::If { .. }) {
+            return self.stmt(stmt);
+        }
+        let action = self.action(stmt);
+        let id = self.emit_stmt(stmt.id, action);
+        self.routine.stmt_at.insert(stmt.id, id);
+        id
+    }
+
     /// A block that only serves a proof, such as that after `by`.
     fn proof(&mut self, node: NodeId, stmts: &[Stmt]) -> StmtId {
         let outer = std::mem::replace(&mut self.in_proof, true);
@@ -53,7 +64,7 @@ impl Compiler<'_, '_> {
             StmtKind::Call(call) => self.transfer(Vec::new(), std::slice::from_ref(call)),
             StmtKind::Block(block) => Action::Block([self.block(block)].into()),
             StmtKind::If { guard, then, otherwise } => {
-                Action::If(self.expr(guard), self.block(then), otherwise.as_ref().map(|other| self.stmt(other)))
+                Action::If(self.expr(guard), self.block(then), otherwise.as_ref().map(|other| self.otherwise(other)))
             }
             StmtKind::IfCase(alternatives) => Action::Cases(self.alternatives(alternatives)),
             StmtKind::While { guard, clauses, body: Some(body) } => {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::expressions::Context;
 use super::{MAX_MEMBER_TOKENS, Parsed, Parser, SyntaxError};
+use crate::cancellation::checkpoint;
 use crate::dafny::Span;
 use crate::dafny::syntax::ast::*;
 use crate::dafny::syntax::lexer::TokenKind;
@@ -67,6 +68,7 @@ impl Parser<'_> {
         self.position = first;
         let mut open = 0;
         while self.kind() != TokenKind::End {
+            checkpoint();
             let by_method = self.at("method") && self.position > 0 && {
                 matches!(&self.bytes[self.tokens[self.position - 1].span.range()], b"by" | b"function" | b"predicate")
             };
@@ -262,6 +264,7 @@ impl Parser<'_> {
         self.expect("|")?;
         decl.body = Some(Body::Expr(self.expr(Context::STATEMENT)?));
         decl.clauses.extend(self.witness()?);
+        self.check_size(first_token)?;
         Ok(self.complete(decl, first_token))
     }
 

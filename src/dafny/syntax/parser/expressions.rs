@@ -42,7 +42,7 @@ impl Parser<'_> {
             return Ok(expr);
         }
         let call = Stmt { id: self.id(), span: self.since(start), kind: StmtKind::Call(expr) };
-        let value = self.nested(|parser| parser.expr(context))?;
+        let value = self.nested(|parser| parser.rest_of_row(|parser| parser.expr(context)))?;
         Ok(self.finish(start, ExprKind::After(Box::new(call), Box::new(value))))
     }
 
@@ -81,12 +81,17 @@ impl Parser<'_> {
             let start = parser.start();
             let mut left = parser.conversion(context)?;
             while let Some(operator) = parser.operator(lowest..=u8::MAX, context) {
-                parser.descend()?;
+                if operator.op != BinaryOp::Implies {
+                    parser.lengthen()?;
+                }
                 let level = operator.op.precedence();
                 let kind = if level == BinaryOp::Eq.precedence() {
                     parser.relation(left, operator, context)?
                 } else {
-                    let right = parser.binary(level + u8::from(operator.op != BinaryOp::Implies), context)?;
+                    let right = match operator.op {
+                        BinaryOp::Implies => parser.rest_of_row(|parser| parser.binary(level, context))?,
+                        _ => parser.binary(level + 1, context)?,
+                    };
                     ExprKind::Binary(operator, Box::new(left), Box::new(right))
                 };
                 left = parser.finish(start, kind);

@@ -9,10 +9,13 @@ mod types;
 use super::ast::{Attribute, Expr, ExprKind, File, Name, Stmt};
 use super::lexer::{self, Token, TokenKind};
 use super::nodes::NodeId;
+use crate::cancellation::checkpoint;
 use crate::dafny::{Dialect, Span};
 
 /// Deeper nesting is refused, so that no later pass over the tree can overflow its stack.
 pub const MAX_DEPTH: u32 = 400;
+/// The terms of a sum and the arms of an `else if` chain are not nested, but each is a level of the tree all the same.
+const MAX_ROW: u32 = 5_000;
 /// The search for repairs grows faster than a member does.
 const MAX_MEMBER_TOKENS: usize = 50_000;
 
@@ -60,12 +63,13 @@ struct Parser<'a> {
     position: usize,
     next_id: u32,
     depth: u32,
+    row: u32,
     errors: Vec<SyntaxError>,
 }
 
 impl<'a> Parser<'a> {
     fn new(bytes: &'a [u8], tokens: &'a [Token], dialect: Dialect, next_id: u32) -> Parser<'a> {
-        Parser { bytes, tokens, dialect, position: 0, next_id, depth: 0, errors: Vec::new() }
+        Parser { bytes, tokens, dialect, position: 0, next_id, depth: 0, row: 0, errors: Vec::new() }
     }
 
     fn token(&self, ahead: usize) -> Token {
@@ -160,9 +164,29 @@ impl<'a> Parser<'a> {
     }
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        let depth = self.depth;
+        checkpoint();
+        let outer = (self.depth, self.row);
         let result = self.descend().and_then(|()| parse(self));
-        self.depth = depth;
+        (self.depth, self.row) = outer;
+        result
+    }
+
+    /// Counts one more link of a row; [`Parser::nested`] gives it back.
+    fn lengthen(&mut self) -> Parsed<()> {
+        self.row += 1;
+        if self.row <= MAX_ROW {
+            return Ok(());
+        }
+        let message = format!("more operators, `else if`s or steps in a row than the limit of {MAX_ROW}");
+        Err(Box::new(SyntaxError { span: self.token(0).span, message, member: None, is_limit: true }))
+    }
+
+    /// Reads the rest of a row, which lies no deeper than what came before it.
+    fn rest_of_row<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        let outer = (self.depth, self.row);
+        self.depth = self.depth.saturating_sub(1);
+        let result = self.lengthen().and_then(|()| parse(self));
+        (self.depth, self.row) = outer;
         result
     }
 

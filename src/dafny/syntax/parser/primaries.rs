@@ -191,7 +191,7 @@ impl Parser<'_> {
                 self.expect("then")?;
                 let then = Box::new(self.enclosed_expr()?);
                 self.expect("else")?;
-                ExprKind::If(guard, then, self.boxed(context)?)
+                ExprKind::If(guard, then, self.tail(context)?)
             }
             b"match" => self.match_expr(context)?,
             b"forall" if self.at_forall_stmt() => self.after_stmt(context)?,
@@ -234,6 +234,11 @@ impl Parser<'_> {
         self.expr(context).map(Box::new)
     }
 
+    /// What follows an `else`, a `var` or a statement.
+    fn tail(&mut self, context: Context) -> Parsed<Box<Expr>> {
+        self.rest_of_row(|parser| parser.boxed(context))
+    }
+
     /// A `forall` statement may precede an expression; its `ensures` or its body comes where a quantifier has `::`.
     fn at_forall_stmt(&self) -> bool {
         let mut open = 0;
@@ -251,7 +256,7 @@ impl Parser<'_> {
     }
 
     fn after_stmt(&mut self, context: Context) -> Parsed<ExprKind> {
-        Ok(ExprKind::After(Box::new(self.stmt()?), self.boxed(context)?))
+        Ok(ExprKind::After(Box::new(self.stmt()?), self.tail(context)?))
     }
 
     fn at_lambda(&mut self) -> bool {
@@ -295,7 +300,7 @@ impl Parser<'_> {
         }
         let update = self.update()?;
         self.expect(";")?;
-        Ok(ExprKind::Let { patterns, update, body: self.boxed(context)? })
+        Ok(ExprKind::Let { patterns, update, body: self.tail(context)? })
     }
 
     /// `x: T <- collection {:attribute} | range, y ...`

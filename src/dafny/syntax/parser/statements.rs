@@ -230,7 +230,7 @@ impl Parser<'_> {
             if !self.at_any(&["if", "{"]) {
                 return self.expected("`if` or `{`");
             }
-            otherwise = Some(Box::new(self.stmt()?));
+            otherwise = Some(Box::new(self.rest_of_row(Self::stmt)?));
         }
         Ok(StmtKind::If { guard, then, otherwise })
     }

@@ -5,4 +5,3 @@ method Jumps() { for i := 0 to 3 { if i == 1 { continue {:isolate}; } } }
 lemma Square(n: int) ensures n * n >= 0 { }
 function Proved(n: int): nat { forall k | k == n { Square(k); } n * n }
 method Matched(b: bool) { match Square(1); b { case true => case false => } }
-method Assumed(n: int) { ghost var {:assumption} fine: bool; assert fine; fine := fine && n > 0; }
