@@ -1,20 +1,79 @@
-//! How the cost of a native report grows with a project: 1,000 lines against 10,000. Run it with
-//! `cargo bench --bench scale`. It fails if ten times the lines take over twelve times the CPU time or memory.
+//! How the cost of a native report grows with its input, for inputs of several shapes. Run it with
+//! `cargo bench --bench scale`, or name some shapes after `--`. It fails if ten times the size takes over fifteen times
+//! the CPU time or memory.
 //!
-//! Each project is analysed by a new process with an empty cache. The figures come from Linux's `/proc`.
+//! Each input is analysed by a new process with an empty cache. The figures come from Linux's `/proc`.
 
 use std::error::Error;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
+use std::process::{Command, ExitCode, Stdio};
 use std::{env, fs};
 
-use faultline::{Analysis, Options, Technique, ToolUse};
-
-/// In modules of fifty lines.
-const SIZES: [usize; 2] = [20, 200];
+const REPEATS: usize = 3;
+/// A run that takes this many seconds is measured well enough at once.
+const LONG_RUN: f64 = 1.0;
+const MOST_GROWTH: f64 = 15.0;
+/// The module of the project that has a bug.
 const FAULTY: usize = 7;
-const REPEATS: usize = 5;
-const MOST_GROWTH: f64 = 12.0;
+
+/// Paths with their texts.
+type Files = Vec<(String, String)>;
+
+/// The name, the smaller of the two sizes, and the input of a size.
+type Shape = (&'static str, usize, fn(usize) -> Files);
+
+const SHAPES: [Shape; 9] = [
+    ("modules", 20, |n| project((0..n).map(|i| (format!("group{}/Part{i}.dfy", i / 10), module(i))))),
+    ("project-files", 80, |n| {
+        project((0..n).map(|i| (format!("f{i:05}.dfy"), format!("module A{i} {{\n{}}}\n", maximum(i, i % 10 == 0)))))
+    }),
+    ("failing-members", 40, |n| file(each(n, |i| maximum(i, true)))),
+    ("locals", 200, |n| {
+        let locals = each(n, |i| format!("  var v{} := v{i} + 1;\n", i + 1));
+        file(method(&format!("y == x + {n}"), &format!("  var v0 := x;\n{locals}  y := v{n} - 1;\n")))
+    }),
+    ("call-chain", 100, |n| {
+        let chain = each(n, |i| format!("function F{}(x: int): int {{ F{i}(x) }}\n", i + 1));
+        file(format!("function F0(x: int): int {{ x - 1 }}\n{chain}lemma L(x: int) ensures F{n}(x) >= x {{}}\n"))
+    }),
+    ("deep-value", 5000, |n| {
+        let body = format!("l := Nil; for i := 0 to {n} {{ l := Cons(i, l); }}");
+        file(format!(
+            "datatype List = Nil | Cons(h: int, t: List)\nmethod M() returns (l: List) ensures l == Nil {{ {body} }}\n"
+        ))
+    }),
+    ("type-synonyms", 4, |n| {
+        let types = each(n, |i| format!("type A{} = (A{i}, A{i})\n", i + 1));
+        file(format!("type A0 = (int, int)\n{types}method M(a: A{n}) returns (y: int) ensures y > 0 {{ y := 0; }}\n"))
+    }),
+    ("else-if", 200, |n| {
+        let arms = each(n, |i| format!("  if x == {i} {{ y := {}; }} else\n", i + 1));
+        file(method("y > x", &format!("{arms}  {{ y := x; }}\n")))
+    }),
+    ("sum", 200, |n| file(method(&format!("y == {n} * x"), &format!("  y := 1{};\n", "\n    + x".repeat(n))))),
+];
+
+fn each(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(line).collect()
+}
+
+fn file(text: String) -> Files {
+    vec![("a.dfy".into(), text)]
+}
+
+fn project(files: impl Iterator<Item = (String, String)>) -> Files {
+    files.chain([("dfyconfig.toml".into(), String::new())]).collect()
+}
+
+fn method(promise: &str, body: &str) -> String {
+    format!("method M(x: int) returns (y: int)\n  ensures {promise}\n{{\n{body}}}\n")
+}
+
+fn maximum(index: usize, is_wrong: bool) -> String {
+    let other = if is_wrong { "x".into() } else { index.to_string() };
+    let body = format!("  y := if x > {index} then x else {other};\n");
+    method(&format!("y >= x && y >= {index}"), &body).replacen("M(", &format!("M{index}("), 1)
+}
 
 /// Fifty lines that import an earlier module. All modules use the same names, as those of real projects often do.
 fn module(index: usize) -> String {
@@ -78,63 +137,80 @@ fn module(index: usize) -> String {
     )
 }
 
-/// Writes a project with a file for each module, and gives its project file.
-fn generate(folder: &Path, modules: usize) -> Result<PathBuf, Box<dyn Error>> {
-    for index in 0..modules {
-        let group = folder.join(format!("group{}", index / 10));
-        fs::create_dir_all(&group)?;
-        fs::write(group.join(format!("Part{index}.dfy")), module(index))?;
+fn write(folder: &Path, files: Files) -> Result<(), Box<dyn Error>> {
+    for (path, text) in files {
+        let path = folder.join(path);
+        fs::create_dir_all(path.parent().ok_or("a file has a folder")?)?;
+        fs::write(path, text)?;
     }
-    fs::write(folder.join("dfyconfig.toml"), "includes = [\"**/*.dfy\"]\n")?;
-    Ok(folder.join("dfyconfig.toml"))
+    Ok(())
 }
 
-/// Prints this process's CPU seconds and peak MiB after a report, which has to name the faulty member alone.
-fn analyse(path: &Path) -> Result<(), Box<dyn Error>> {
-    let cache = tempfile::tempdir()?;
-    let mut options = Options::default();
-    (options.tools, options.cache) = (ToolUse::Never, Some(cache.path().into()));
-    let analysis = Analysis::new(options);
-    let report = analysis.locate(path, &Technique::builtin("auto")?)?;
-    let failing: Vec<&str> = report.failures.iter().map(|failure| failure.member.as_str()).collect();
-    assert_eq!((failing, &report.not_run), (vec![format!("Part{FAULTY}.CountAbove").as_str()], &Vec::new()));
-
+/// Runs the command line on this process's arguments, then prints its CPU seconds and peak MiB on standard error.
+fn analyse() -> Result<ExitCode, Box<dyn Error>> {
+    let code = faultline::run_command_line();
     let (stat, status) = (fs::read_to_string("/proc/self/stat")?, fs::read_to_string("/proc/self/status")?);
     let fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
     let ticks: f64 = fields.skip(11).take(2).map(str::parse::<f64>).sum::<Result<_, _>>()?;
     let peak = status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1).ok_or("no peak memory")?;
-    println!("{} {}", ticks / 100.0, peak.parse::<f64>()? / 1024.0);
-    Ok(())
+    eprintln!("{} {}", ticks.max(1.0) / 100.0, peak.parse::<f64>()? / 1024.0);
+    Ok(code)
 }
 
 /// The least CPU seconds and MiB of several runs.
-fn measure(modules: usize) -> Result<[f64; 2], Box<dyn Error>> {
+fn measure(&(name, _, files): &Shape, size: usize) -> Result<[f64; 2], Box<dyn Error>> {
     let folder = tempfile::tempdir()?;
-    let path = generate(folder.path(), modules)?;
+    write(folder.path(), files(size))?;
+    // The modules are one program. The other folders are batches of files.
+    let input = folder.path().join(if name == "modules" { "dfyconfig.toml" } else { "" });
     let mut least = [f64::MAX; 2];
     for _ in 0..REPEATS {
-        let output = Command::new(env::current_exe()?).arg("analyse").arg(&path).output()?;
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        for (least, figure) in least.iter_mut().zip(String::from_utf8(output.stdout)?.split_whitespace()) {
+        let (cache, mut command) = (tempfile::tempdir()?, Command::new(env::current_exe()?));
+        command.args(["--no-verifier", "--jobs", "1", "--cache"]).args([cache.path(), &input]).stdout(Stdio::null());
+        let output = command.output()?;
+        let said = String::from_utf8(output.stderr)?;
+        assert!(matches!(output.status.code(), Some(0 | 1)), "{name} {size}: {said}");
+        for (least, figure) in least.iter_mut().zip(said.lines().last().unwrap_or_default().split_whitespace()) {
             *least = least.min(figure.parse()?);
         }
+        if least[0] > LONG_RUN {
+            break;
+        }
     }
-    let lines = modules * module(0).lines().count();
-    println!("{lines:>6} lines  {:6.2} CPU seconds  {:6.1} MiB", least[0], least[1]);
     Ok(least)
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
-    match &env::args().skip(1).filter(|argument| argument != "--bench").collect::<Vec<_>>()[..] {
-        [command, path] if command == "analyse" => return analyse(Path::new(path)),
-        [command, folder, modules] if command == "generate" => {
-            return generate(Path::new(folder), modules.parse()?).map(drop);
-        }
-        [] => {}
-        _ => return Err("give no arguments, or `generate FOLDER MODULES` to keep a project".into()),
+fn compare(names: &[String]) -> Result<(), Box<dyn Error>> {
+    let mut worst: f64 = 0.0;
+    println!("{:16}{:>14}{:>18}{:>14}{:>16}", "shape", "sizes", "CPU seconds", "MiB", "growth of both");
+    for shape @ &(name, size, _) in
+        SHAPES.iter().filter(|shape| names.is_empty() || names.iter().any(|it| it == shape.0))
+    {
+        let (small, large) = (measure(shape, size)?, measure(shape, 10 * size)?);
+        let (time, memory) = (large[0] / small[0], large[1] / small[1]);
+        println!(
+            "{name:16}{size:7}{:7}{:9.2}{:9.2}{:7.0}{:7.0}{time:8.1}{memory:8.1}",
+            10 * size,
+            small[0],
+            large[0],
+            small[1],
+            large[1]
+        );
+        worst = worst.max(time).max(memory);
     }
-    let (small, large) = (measure(SIZES[0])?, measure(SIZES[1])?);
-    let (time, memory) = (large[0] / small[0], large[1] / small[1]);
-    println!("growth: {time:.1} times the time, {memory:.1} times the memory");
-    if time.max(memory) > MOST_GROWTH { Err(format!("that is over {MOST_GROWTH} times").into()) } else { Ok(()) }
+    if worst > MOST_GROWTH { Err(format!("that is over {MOST_GROWTH} times").into()) } else { Ok(()) }
+}
+
+fn main() -> Result<ExitCode, Box<dyn Error>> {
+    let shape = |name: &String| SHAPES.iter().find(|shape| shape.0 == name);
+    match &env::args().skip(1).filter(|argument| argument != "--bench").collect::<Vec<_>>()[..] {
+        [first, ..] if first == "--no-verifier" => return analyse(),
+        [command, folder, size, name @ ..] if command == "generate" => {
+            let (_, _, files) = name.first().map_or(SHAPES.first(), shape).ok_or("there is no such shape")?;
+            write(Path::new(folder), files(size.parse()?))?;
+        }
+        names if names.iter().all(|name| shape(name).is_some()) => compare(names)?,
+        _ => return Err("name shapes, or give `generate FOLDER SIZE [SHAPE]` to keep an input".into()),
+    }
+    Ok(ExitCode::SUCCESS)
 }

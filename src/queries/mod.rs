@@ -10,6 +10,8 @@
 
 mod analysis;
 mod batch;
+#[cfg(test)]
+mod cancellation_tests;
 mod database;
 mod draft;
 mod error;

@@ -138,6 +138,8 @@ pub struct Declarations<'p> {
     pub(super) param_names: Vec<&'p str>,
     pub has_codatatypes: bool,
     pub has_constraints: bool,
+    /// Whether all synonyms are defined, so that a type's size can be told.
+    pub(super) has_bases: bool,
 }
 
 impl<'p> Declarations<'p> {
@@ -154,6 +156,7 @@ impl<'p> Declarations<'p> {
             param_names,
             has_codatatypes,
             has_constraints,
+            has_bases: false,
         };
         for file in files {
             world.declare(&file.tree.decls, ModuleId(0), None);
@@ -436,6 +439,7 @@ impl<'p> Declarations<'p> {
             };
             (self.types[index].parents, self.types[index].base) = (parents, base);
         }
+        self.has_bases = true;
         let ids = (0..self.types.len() as u32).map(TypeId).inspect(|_| checkpoint());
         for id in ids.filter(|&id| !self.is_small(&self.own_type(id))).collect::<Vec<_>>() {
             let info = &mut self.types[id.0 as usize];

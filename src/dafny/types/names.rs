@@ -161,7 +161,7 @@ impl<'p> Declarations<'p> {
         let ty = Ty::new(head, args);
         // Generic synonyms multiply when they are applied to each other.
         let is_applied = !ty.args.is_empty() && self.declaration(&ty).is_some_and(|info| info.base.is_some());
-        if is_applied && !self.is_small(&ty) { Ty::UNKNOWN } else { ty }
+        if self.has_bases && is_applied && !self.is_small(&ty) { Ty::UNKNOWN } else { ty }
     }
 
     fn type_head(&self, path: &[Name], module: ModuleId, params: &[ParamId]) -> Option<(Head, usize)> {

@@ -203,7 +203,8 @@ fn method_calls(code: &Code, subject: &Subject, node: NodeId, results: &[Ty]) ->
     let world = &code.world;
     let names: Vec<Named> = subject.names(code, node).into_iter().filter(|name| !name.ghost).collect();
     let own = world.neighbours(subject.routine).into_iter().enumerate();
-    let own = own.filter(|&(index, id)| index < MAX_CALLEES || code.routine(id).is_some()).map(|(_, id)| (String::new(), id));
+    let own =
+        own.filter(|&(index, id)| index < MAX_CALLEES || code.routine(id).is_some()).map(|(_, id)| (String::new(), id));
     let on_objects = names.iter().flat_map(|name| {
         world
             .declaration(&name.ty)

@@ -25,7 +25,9 @@ pub fn of_statements(code: &Code, id: RoutineId) -> Vec<Effects> {
             Some(StmtKind::Assign { targets, .. }) => {
                 for target in targets {
                     match (&target.kind, routine.checked.meaning(target.id)) {
-                        (ExprKind::Name(..), Meaning::Local(variable)) => effects.slots.extend(routine.slots.get(variable)),
+                        (ExprKind::Name(..), Meaning::Local(variable)) => {
+                            effects.slots.extend(routine.slots.get(variable))
+                        }
                         _ => effects.writes_heap = true,
                     }
                 }
