@@ -18,7 +18,7 @@ fn failing(report: &Report) -> Vec<&str> {
     report.failures.iter().map(|failure| failure.member.as_str()).collect()
 }
 
-/// Members that are wrong for a negative input, with rows of that length.
+/// Members that are wrong for small inputs, with rows of that length.
 fn rows(length: usize) -> [String; 5] {
     let function = |body: String| format!("function M(x: int): (y: int) ensures y >= 0 {{ {body} }}");
     [
@@ -26,7 +26,7 @@ fn rows(length: usize) -> [String; 5] {
         function(each(length, |i| format!("if x == {i} then 1 else ")) + "x"),
         function("var x := x; ".repeat(length) + "x"),
         format!("lemma M(x: int) ensures {} x >= 0 {{ }}", "x < 9 ==> ".repeat(length)),
-        format!("lemma M(x: int) ensures x >= 0 {{ {} {{ }} }}", each(length, |i| format!("if x == {i} {{ }} else "))),
+        format!("lemma M(x: int) ensures x > 9 {{ {} {{ }} }}", each(length, |i| format!("if x == {i} {{ }} else "))),
     ]
 }
 

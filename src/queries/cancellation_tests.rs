@@ -22,7 +22,7 @@ fn every_kind_of_long_run_passes_checkpoints() {
     for body in [
         "var i := 0; while i >= 0 { i := i + 1; }",
         "var i := 0; while i >= 0 invariant i >= 0 { i := i + 1; }",
-        "assert forall i, j | 0 <= i < 1000 && 0 <= j < 1000 :: i + j >= 0;",
+        "assert forall i, j | 0 <= i < 1000 && 0 <= j < 1000 :: i * j >= 0;",
         "var a := new int[300, 300]((i, j) => i);",
         "Twice(40); } method Twice(n: nat) { if n > 0 { Twice(n - 1); Twice(n - 1); }",
     ] {
@@ -41,7 +41,7 @@ fn a_question_that_is_busy_in_a_search_is_cancelled_and_can_be_asked_again() {
     let folder = tempfile::tempdir().unwrap();
     let (path, technique) = (folder.path().join("a.dfy"), Technique::builtin("auto").unwrap());
     let cache = Some(folder.path().join("cache"));
-    let mut analysis = Analysis::new(Options { tools: ToolUse::Never, effort: 1e20, cache, ..Options::default() });
+    let mut analysis = Analysis::new(Options { tools: ToolUse::Never, effort: 1e12, cache, ..Options::default() });
     analysis.set_text(&path, b"method M() { var i := 0; while i >= 0 invariant i >= 0 { i := i + 1; } }".into());
     thread::scope(|scope| {
         let (clone, path, technique) = (analysis.clone(), &path, &technique);

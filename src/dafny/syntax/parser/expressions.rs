@@ -78,11 +78,13 @@ impl Parser<'_> {
             if lowest <= BinaryOp::And.precedence() && parser.at_any(&["&&", "||"]) {
                 parser.bump();
             }
-            let start = parser.start();
+            let (start, row) = (parser.start(), parser.row);
             let mut left = parser.conversion(context)?;
             while let Some(operator) = parser.operator(lowest..=u8::MAX, context) {
-                if operator.op != BinaryOp::Implies {
-                    parser.lengthen()?;
+                // A row of implications goes on to the right, and any other to the left.
+                match operator.op {
+                    BinaryOp::Implies => parser.row = row,
+                    _ => parser.lengthen()?,
                 }
                 let level = operator.op.precedence();
                 let kind = if level == BinaryOp::Eq.precedence() {
