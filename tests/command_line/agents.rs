@@ -170,6 +170,23 @@ fn cancelling_or_leaving_stops_a_hung_dafny() {
 }
 
 #[test]
+fn cancelling_or_leaving_stops_a_native_search() {
+    let workspace = Workspace::new();
+    let mut client = Client::start(&mut workspace.command("mcp --no-verifier --effort 1000000"));
+    for id in ["cancelled", "abandoned"] {
+        let params = call("locate", json!({"path": in_project("tests/programs/laborious.dfy")}));
+        client.send(json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params}));
+        if id == "cancelled" {
+            // The test holds without this pause, but would cancel a search that has not begun.
+            thread::sleep(Duration::from_millis(500));
+            client.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}));
+            assert!(client.call("locate", json!({"path": "gone.dfy"})).is_err());
+        }
+    }
+    assert!(client.finish().is_empty());
+}
+
+#[test]
 #[ignore = "needs Python's mcp"]
 fn the_official_client_uses_every_tool_in_both_eras() {
     let workspace = Workspace::new();

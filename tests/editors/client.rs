@@ -113,6 +113,7 @@ impl Client {
     pub fn exit_code(mut self) -> i32 {
         self.notify("exit", Value::Null);
         while self.messages.recv_timeout(PATIENCE).is_ok() {}
+        assert!(matches!(self.messages.try_recv(), Err(mpsc::TryRecvError::Disconnected)), "the server did not end");
         self.server.0.wait().unwrap().code().unwrap()
     }
 }

@@ -93,3 +93,18 @@ fn closed_documents_are_forgotten_and_open_ones_kept() {
     let (before, after) = (memory_after(0..20), memory_after(20..80));
     assert!(after < before + 30 * KILOBYTES, "{before} kB, then {after} kB");
 }
+
+#[test]
+fn new_text_and_an_exit_cancel_a_native_search() {
+    let mut client = Client::new(&format!("{NATIVE} --effort 1000000"), json!({}));
+    for version in [2, 3] {
+        client.open("a.dfy", include_str!("../programs/laborious.dfy"));
+        // The test holds without this pause, but would cancel a search that has not begun.
+        std::thread::sleep(std::time::Duration::from_millis(500));
+        if version == 2 {
+            client.change("a.dfy", version, "");
+            assert_eq!(client.diagnostics("a.dfy", version), [] as [Value; 0]);
+        }
+    }
+    assert_eq!(client.exit_code(), 1);
+}
