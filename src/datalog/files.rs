@@ -46,5 +46,7 @@ fn read(path: &Path) -> Result<Source, RuleError> {
         let message = format!("cannot read the rule file {}: {error}", path.display());
         RuleError::new(Mistake::Import, message).help("give the path of a readable `.dl` file")
     })?;
-    Ok(Source::new(identity(path), path.display().to_string(), &crate::encoding::text(&bytes)))
+    let mut source = Source::new(identity(path), path.display().to_string(), &crate::encoding::text(&bytes));
+    source.is_own = true;
+    Ok(source)
 }

@@ -117,10 +117,18 @@ impl Change {
 
 /// The edits of all the changes, with their files.
 pub fn edits(program: &Program, changes: &[Change]) -> Option<Vec<(FileId, Edit)>> {
-    let mut all = Vec::new();
+    let mut all: Vec<(FileId, Edit)> = Vec::new();
     for change in changes {
         let file = program.member(change.member())?.file;
-        all.extend(change.edits(program)?.into_iter().map(|edit| (file, edit)));
+        let edits = change.edits(program)?;
+        // Clauses before one brace on the line of its head would each move that brace. Only the last one does.
+        if let (Change::Clause { .. }, [new]) = (change, &edits[..])
+            && let Some((_, earlier)) = all.iter_mut().rfind(|(other, it)| *other == file && it.span == new.span)
+            && earlier.text.starts_with(['\r', '\n'])
+        {
+            *earlier = Edit::insert(earlier.span.start, earlier.text.trim_end());
+        }
+        all.extend(edits.into_iter().map(|edit| (file, edit)));
     }
     Some(all)
 }

@@ -1,9 +1,11 @@
-//! Producers of evidence. `suite`, `change` and `verifier` serve several; the others know nothing of each other.
+//! Producers of evidence. `suite`, `change`, `edits`, `perturb` and `verifier` serve several; the others know nothing of each other.
 
 pub mod change;
 pub mod contracts;
+pub mod edits;
 pub mod model;
 pub mod paths;
+mod perturb;
 pub mod proofs;
 pub mod repairs;
 pub mod runs;

@@ -54,7 +54,8 @@ pub fn declare(
 
 fn add_name(program: &Program, names: &mut Names, sort: Sort, name: Name, id: usize) -> Result<(), RuleError> {
     let here = names.current();
-    if let Some(earlier) = names.visible(here, sort, name.text).next() {
+    let is_own = program.files[here].source.is_own;
+    if let Some(earlier) = names.visible(here, sort, name.text).find(|earlier| earlier.is_own == is_own) {
         let (noun, text, file) = (sort.noun(), name.text, &program.files[earlier.file].source.name);
         let message = format!("the {noun} `{text}` is already declared in {file}");
         let error = program.files[here].source.error(Mistake::Name, name.span, message);
@@ -66,7 +67,7 @@ fn add_name(program: &Program, names: &mut Names, sort: Sort, name: Name, id: us
             ))
         });
     }
-    names.add(sort, name.text, id);
+    names.add(sort, name.text, id, is_own);
     Ok(())
 }
 

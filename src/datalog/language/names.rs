@@ -19,6 +19,8 @@ pub enum Sort {
 pub struct Symbol {
     pub file: FileId,
     pub id: usize,
+    /// As [`Source::is_own`].
+    pub is_own: bool,
 }
 
 /// What one file sees.
@@ -51,16 +53,17 @@ impl Names {
         self.scopes.len() - 1
     }
 
-    pub fn add(&mut self, sort: Sort, name: &str, id: usize) {
+    pub fn add(&mut self, sort: Sort, name: &str, id: usize, is_own: bool) {
         let file = self.current();
-        self.symbols.entry(name.to_owned()).or_default().push((sort, Symbol { file, id }));
+        self.symbols.entry(name.to_owned()).or_default().push((sort, Symbol { file, id, is_own }));
     }
 
     /// The declarations of `name` that `file` sees without an alias.
     pub fn visible(&self, file: FileId, sort: Sort, name: &str) -> impl Iterator<Item = Symbol> {
         let all = self.symbols.get(name).into_iter().flatten();
-        all.filter(move |(other, symbol)| *other == sort && self.scopes[file].open.contains(&symbol.file))
-            .map(|(_, symbol)| *symbol)
+        let open = all.filter(move |(other, symbol)| *other == sort && self.scopes[file].open.contains(&symbol.file));
+        let has_own = open.clone().any(|(_, symbol)| symbol.is_own);
+        open.map(|(_, symbol)| *symbol).filter(move |symbol| symbol.is_own || !has_own)
     }
 
     pub fn relation(&self, program: &Program, name: Name) -> Result<RelationId, RuleError> {

@@ -21,6 +21,8 @@ pub struct Source {
     pub identity: String,
     /// How messages call the file.
     pub name: String,
+    /// Whether it is a user's own file. Its names hide those of the built-in files, which gain names with each release.
+    pub is_own: bool,
     text: String,
 }
 
@@ -34,7 +36,7 @@ impl Source {
     pub fn new(identity: impl Into<String>, name: impl Into<String>, text: &str) -> Self {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
-        Self { identity: identity.into(), name: name.into(), text }
+        Self { identity: identity.into(), name: name.into(), is_own: false, text }
     }
 
     /// The text without a byte order mark, and with `\n` for every line end.

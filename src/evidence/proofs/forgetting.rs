@@ -8,7 +8,7 @@ use fastrand::Rng;
 
 use super::goals::{self, Goal};
 use super::loops::Loop;
-use super::perturb;
+
 use super::sieve::{self, PROBE_STEPS, Sample, truth};
 use super::subject::Subject;
 use super::term::Term;
@@ -18,6 +18,7 @@ use crate::dafny::interpreter::{
 use crate::dafny::syntax::ast::{BinaryOp, Clause, ClauseKind, ExprKind, MemberKind, StmtKind, clause_exprs};
 use crate::dafny::types::{Head, RoutineId, Ty};
 use crate::dafny::{NodeId, Place};
+use crate::evidence::perturb;
 use crate::evidence::verifier::ObligationKind;
 
 /// Changed states tried in one experiment, until the clauses allow one.

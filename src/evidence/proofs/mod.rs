@@ -11,7 +11,6 @@ mod goals;
 mod hint;
 mod loops;
 mod narrowing;
-mod perturb;
 mod refuted;
 mod search;
 mod sieve;

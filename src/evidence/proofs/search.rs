@@ -98,14 +98,12 @@ impl Search<'_> {
 
     /// Where each hint is in the edited file.
     fn spans(&self, plan: &[Hint]) -> Vec<Span> {
-        let edits: Vec<_> = plan
-            .iter()
-            .map(|hint| hint.change.edits(self.judge.program).and_then(|all| all.into_iter().next()))
-            .collect();
+        // A hint is one edit.
+        let edits = change::edits(self.judge.program, &hint::changes(plan)).unwrap_or_default();
         let mut order: Vec<usize> = (0..plan.len()).collect();
-        order.sort_by_key(|&index| edits[index].as_ref().map(|edit| edit.span));
+        order.sort_by_key(|&index| edits.get(index).map(|(_, edit)| edit.span));
         let (mut spans, mut shift) = (vec![Span::default(); plan.len()], 0_u32);
-        for (index, edit) in order.into_iter().filter_map(|index| Some((index, edits[index].as_ref()?))) {
+        for (index, edit) in order.into_iter().filter_map(|index| Some((index, &edits.get(index)?.1))) {
             let (start, length) = (edit.span.start.wrapping_add(shift), edit.text.len() as u32);
             spans[index] = Span::new(start, start + length);
             shift = shift.wrapping_add(length).wrapping_sub(edit.span.end - edit.span.start);
@@ -195,8 +193,7 @@ mod tests {
     use crate::evidence::verifier::script::{Answers, with_judge};
 
     const TEXT: &str = "method Fill(n: nat) returns (sum: int) ensures sum == 2 * n
-        { sum := 0; var i := 0; while i < n
-          { i, sum := i + 1, sum + 2; } }";
+        { sum := 0; var i := 0; while i < n { i, sum := i + 1, sum + 2; } }";
     const BOUND: &str = "invariant i <= n";
     const SUM: &str = "invariant sum == 2 * i";
     const NEEDLESS: &str = "invariant sum % 2 == 0";

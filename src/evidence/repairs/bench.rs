@@ -2,12 +2,13 @@
 
 use super::sites::Subject;
 use crate::dafny::edit::{self, Edit};
-use crate::dafny::interpreter::{Check, Code, End, Input, Patch, Run, Settings, Value, Watcher};
+use crate::dafny::interpreter::{Check, Code, End, Event, Input, Machine, Patch, Run, Settings, Value, Watcher};
 use crate::dafny::syntax::ast::*;
 use crate::dafny::syntax::walk::Syntax;
 use crate::dafny::types::RoutineId;
 use crate::dafny::{NodeId, Place, Program, Span};
 use crate::evidence::change::{Change, Gap};
+use crate::evidence::edits::{Roles, Sample, Spoken};
 use crate::evidence::suite::Test;
 
 const MAX_FAILING: usize = 40;
@@ -25,12 +26,15 @@ pub struct Case {
     pub before: Run,
     pub fails: bool,
     pub steps: u64,
+    /// What the claim spoke of in that run, if an edit must keep it.
+    spoken: Option<Vec<Value>>,
 }
 
 pub struct Bench<'s, 'p> {
     pub code: &'s mut Code<'p>,
     pub routine: RoutineId,
     pub subjects: &'s [Subject<'p>],
+    pub roles: &'s Roles,
     /// The failing ones first, the smallest at the very front.
     pub cases: Vec<Case>,
     /// Indices of cases; one that refutes an edit moves to the front.
@@ -44,6 +48,8 @@ pub struct Bench<'s, 'p> {
     breaks_only_measure: bool,
     /// Whether even right code has runs that cannot be followed to their end.
     tolerates_unknown: bool,
+    /// Set while an edit must leave alone what the member's claim speaks of, wherever it held.
+    spoken: Option<Spoken>,
 }
 
 pub enum Judgement {
@@ -58,6 +64,7 @@ impl<'s, 'p> Bench<'s, 'p> {
         code: &'s mut Code<'p>,
         routine: RoutineId,
         subjects: &'s [Subject<'p>],
+        roles: &'s Roles,
         tests: &[Test],
     ) -> Bench<'s, 'p> {
         // Where nothing is broken outright, the runs that do not end are the ones to mend.
@@ -71,7 +78,7 @@ impl<'s, 'p> Bench<'s, 'p> {
             let steps =
                 if test.run.passed() { 400 + 4 * test.run.steps } else { least.max(2 * test.run.steps.min(least)) };
             let before = code.run(routine, &test.input, Settings { steps, stop_at_hint: true, ..Settings::default() });
-            Case { input: test.input.clone(), before, fails, steps }
+            Case { input: test.input.clone(), before, fails, steps, spoken: None }
         };
         let cases: Vec<Case> = failing
             .take(MAX_FAILING)
@@ -95,6 +102,7 @@ impl<'s, 'p> Bench<'s, 'p> {
             code,
             routine,
             subjects,
+            roles,
             cases,
             order,
             work_left: 0,
@@ -103,7 +111,25 @@ impl<'s, 'p> Bench<'s, 'p> {
             retested: None,
             breaks_only_measure,
             tolerates_unknown,
+            spoken: None,
         }
+    }
+
+    /// The first cases in order, as inputs for the classifier.
+    pub fn samples(&self, count: usize) -> Vec<Sample> {
+        let cases = self.order.iter().take(count).map(|&index| &self.cases[index]);
+        cases.map(|case| Sample { input: case.input.clone(), steps: case.steps }).collect()
+    }
+
+    /// From now on, a case that passed also fails if its claim speaks of other values.
+    pub fn keep_spoken_values(&mut self) {
+        let mut spoken = Spoken::new(self.code, self.routine, self.roles);
+        for case in self.cases.iter_mut().filter(|case| !case.fails) {
+            let settings = Settings { steps: case.steps, ..Settings::default() };
+            self.code.watch(self.routine, &case.input, settings, &mut Listener { spoken: &mut spoken, other: None });
+            case.spoken = Some(spoken.take());
+        }
+        self.spoken = Some(spoken);
     }
 
     /// Adds an input from a version of the program, which is then tried early.
@@ -120,7 +146,8 @@ impl<'s, 'p> Bench<'s, 'p> {
             let index = self.cases.iter().filter(|case| case.fails).count();
             self.order.iter_mut().for_each(|case| *case += usize::from(*case >= index));
             self.order.insert(1, index);
-            self.cases.insert(index, Case { input: input.clone(), before, fails, steps: ADDED_CASE_STEPS });
+            self.cases
+                .insert(index, Case { input: input.clone(), before, fails, steps: ADDED_CASE_STEPS, spoken: None });
         }
     }
 
@@ -212,7 +239,7 @@ impl<'s, 'p> Bench<'s, 'p> {
     }
 
     pub fn run(&mut self, case: usize, watcher: Option<&mut dyn Watcher>) -> Run {
-        let Case { input, steps, .. } = &self.cases[case];
+        let Case { input, steps, spoken: expected, .. } = &self.cases[case];
         let settings = Settings {
             steps: *steps,
             also_check: &self.edited,
@@ -220,10 +247,15 @@ impl<'s, 'p> Bench<'s, 'p> {
             excused: self.excused,
             ..Settings::default()
         };
-        let is_watched = watcher.is_some();
-        let run = match watcher {
-            Some(watcher) => self.code.watch(self.routine, input, settings, watcher),
-            None => self.code.run(self.routine, input, settings),
+        let is_watched = watcher.is_some() || expected.is_some();
+        let run = match (self.spoken.as_mut().zip(expected.as_ref()), watcher) {
+            (Some((spoken, expected)), watcher) => {
+                let other = watcher.map(|watcher| watcher as &mut dyn Watcher);
+                let run = self.code.watch(self.routine, input, settings, &mut Listener { spoken, other });
+                if spoken.take() == *expected { run } else { Run { end: End::Failed, held: 0, ..run } }
+            }
+            (None, Some(watcher)) => self.code.watch(self.routine, input, settings, watcher),
+            (None, None) => self.code.run(self.routine, input, settings),
         };
         self.work_left -= RUN_COST + run.steps as i64 * if is_watched { 4 } else { 2 };
         run
@@ -274,6 +306,21 @@ impl<'s, 'p> Bench<'s, 'p> {
         }
         let sample: Vec<usize> = (0..failing).step_by(failing.div_ceil(SAMPLE)).collect();
         Judgement::Partial(sample.iter().map(|&case| self.progress(case)).sum::<f64>() / sample.len() as f64)
+    }
+}
+
+/// Collects what a claim speaks of, beside another watcher.
+struct Listener<'a> {
+    spoken: &'a mut Spoken,
+    other: Option<&'a mut dyn Watcher>,
+}
+
+impl Watcher for Listener<'_> {
+    fn on(&mut self, machine: &mut Machine, event: Event) {
+        self.spoken.observe(machine, &event);
+        if let Some(other) = &mut self.other {
+            other.on(machine, event);
+        }
     }
 }
 

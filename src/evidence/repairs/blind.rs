@@ -4,6 +4,8 @@ use super::bench::Bench;
 use super::sites::Subject;
 use super::{Repairs, Trait, expressions, statements, traits};
 use crate::dafny::Place;
+use crate::evidence::change;
+use crate::evidence::edits::Roles;
 use crate::evidence::suite::Suite;
 
 const MAX_EDITS: usize = 16;
@@ -12,9 +14,10 @@ const MAX_EDITS: usize = 16;
 const KINDS: &[&str] = &["sign", "operator", "constant", "variable", "exchange", "swap", "negation"];
 
 /// `trail` has the statements of Dafny's counterexamples, the last first.
-pub fn untested(suite: &mut Suite, trail: &[Place]) -> Repairs {
+pub fn untested(suite: &mut Suite, roles: &Roles, trail: &[Place]) -> Repairs {
     let subjects = [Subject::new(&suite.code.world, suite.routine)];
-    let (subject, mut bench) = (&subjects[0], Bench::new(&mut suite.code, suite.routine, &subjects, &[]));
+    let (subject, mut bench) = (&subjects[0], Bench::new(&mut suite.code, suite.routine, &subjects, roles, &[]));
+    let classifier = traits::classifier(&bench, &suite.recipe);
     let distance = |place: Place| {
         subject.member.ancestors(place.node).find_map(|node| trail.iter().position(|step| *step == subject.place(node)))
     };
@@ -29,10 +32,17 @@ pub fn untested(suite: &mut Suite, trail: &[Place]) -> Repairs {
     });
     let mut complete = Vec::new();
     for candidate in candidates {
-        if complete.len() < MAX_EDITS && bench.with(&candidate.changes, |_| ()).is_some() {
-            complete.extend(traits::describe(&mut bench, candidate));
+        if complete.len() < MAX_EDITS
+            && bench.with(&candidate.changes, |_| ()).is_some()
+            && let Some(mut repair) = traits::describe(&mut bench, candidate)
+            && let Some(edited) = change::applied(subject.program, &repair.changes)
+            && let found = classifier.classify(&edited)
+            && found.flaws.is_empty()
+        {
+            repair.role = found.kind;
+            repair.traits.push(Trait::Untested);
+            complete.push(repair);
         }
     }
-    complete.iter_mut().for_each(|repair| repair.traits.push(Trait::Untested));
     Repairs { complete, ..Repairs::default() }
 }

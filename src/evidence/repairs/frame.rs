@@ -4,7 +4,7 @@ use super::bench::Bench;
 use super::pool::Atom;
 use super::text::tokens;
 use super::traits::passes_new_tests;
-use super::{Repair, Role};
+use super::{EditKind, Repair};
 use crate::dafny::interpreter::Check;
 use crate::dafny::syntax::ast::ClauseKind;
 use crate::evidence::change::{self, Change, Gap};
@@ -31,7 +31,7 @@ pub fn missing(bench: &Bench, atoms: &[Atom], recipe: &Recipe) -> Option<Repair>
             changes,
             places: vec![write],
             kind: "modifies".to_owned(),
-            role: Role::Contract,
+            role: EditKind::Contract,
             added,
             removed: 0,
             traits: Vec::new(),

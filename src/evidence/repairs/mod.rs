@@ -5,6 +5,7 @@
 
 mod bench;
 mod blind;
+mod claim;
 mod expressions;
 mod frame;
 mod holes;
@@ -27,6 +28,8 @@ pub use blind::untested;
 pub use search::{guarded, search};
 
 use super::change::Change;
+use super::edits::{EditKind, Flaw};
+
 use crate::dafny::Place;
 use crate::tools::cache::Record;
 
@@ -54,20 +57,11 @@ pub struct Repair {
     pub places: Vec<Place>,
     /// As listed for the `Repair` relation in `rules/schema.dl`.
     pub kind: String,
-    pub role: Role,
+    pub role: EditKind,
     /// In tokens.
     pub added: u32,
     pub removed: u32,
     pub traits: Vec<Trait>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Role {
-    Code,
-    /// It changes only the call of a lemma.
-    Proof,
-    /// It adds a precondition or a frame, or changes a function that the member's contract is written in.
-    Contract,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,6 +82,20 @@ pub enum Trait {
     Untested,
     /// It only makes a comparison strict or not, which changes its outcome for one value.
     Boundary,
+    /// It passes only by gutting the code. It still says where the fault may be, but is never offered.
+    Degenerate,
+    /// One of the reasons why it is degenerate.
+    Flawed(Flaw),
+    /// The claim that fails may as well be wrong as the code that this edits. It is shown, but never written.
+    Disputed,
+}
+
+impl Repair {
+    /// Whether `fix` may use it without a flag, once Dafny has verified it.
+    pub fn is_acceptable(&self) -> bool {
+        self.role != EditKind::Contract
+            && !self.traits.iter().any(|it| matches!(it, Trait::Degenerate | Trait::Disputed))
+    }
 }
 
 /// An edit that is yet to be tried.

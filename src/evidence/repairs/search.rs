@@ -14,13 +14,14 @@ use super::sites::Subject;
 use super::terms::Terms;
 use super::text::Text;
 use super::traits::{self, reached};
-use super::{Candidate, Repairs, expressions, frame, precondition, statements};
+use super::{Candidate, Repair, Repairs, Trait, claim, expressions, frame, precondition, statements};
 use crate::dafny::interpreter::{Code, ExprId, Op};
 use crate::dafny::syntax::ast::MemberKind;
 use crate::dafny::syntax::walk::Syntax;
 use crate::dafny::types::{RoutineId, Ty};
-use crate::dafny::{MemberId, NodeId, Place};
+use crate::dafny::{MemberId, NodeId, Place, Program};
 use crate::evidence::change::{self, Change, Gap};
+use crate::evidence::edits::{Classifier, Roles};
 use crate::evidence::suite::{Recipe, Suite};
 
 /// Work for each phase at effort 1, in steps of the interpreter: while no repair is known, and once one is.
@@ -40,13 +41,14 @@ const MAX_FUNCTIONS: usize = 8;
 /// Expressions kept for one hole, and tried for it on patched code.
 const KEPT: usize = 2;
 const TRIED: usize = 30;
-/// What a new search for tests is charged.
+/// What a new search for tests is charged, and what finding an edit degenerate is.
 const RETEST_COST: i64 = 30_000;
+const DEGENERATE_COST: i64 = 10_000;
 /// Partial repairs that a second edit is sought for.
 const FIRST_HALVES: usize = 6;
 
 /// `peers` are the other members whose tests an edit of a function must not break.
-pub fn search(suite: &mut Suite, peers: &[MemberId]) -> Repairs {
+pub fn search(suite: &mut Suite, roles: &Roles, peers: &[MemberId]) -> Repairs {
     let Suite { code, routine, tests, recipe, .. } = suite;
     code.add_routines(
         code.world
@@ -57,19 +59,25 @@ pub fn search(suite: &mut Suite, peers: &[MemberId]) -> Repairs {
             .collect(),
     );
     let subjects = subjects(code, *routine);
-    let mut bench = Bench::new(code, *routine, &subjects, tests);
+    let mut bench = Bench::new(code, *routine, &subjects, roles, tests);
     if !bench.cases.first().is_some_and(|case| case.fails) {
         return Repairs::default();
     }
     let ran = reached(&mut bench, 0..1, true);
     let coverage = coverage(&mut bench);
-    let (complete, is_settled, partial, pools, terms) = Default::default();
+    let classifier = traits::classifier(&bench, recipe);
+    let (complete, degenerate, is_settled, partial, pools, terms) = Default::default();
     let mut search = Search {
+        has_code: subjects
+            .iter()
+            .any(|it| !traits::is_contract(&bench, it) && it.member.decl.kind != MemberKind::Lemma),
         bench,
+        classifier: &classifier,
         recipe,
         ran,
         coverage,
         complete,
+        degenerate,
         is_settled,
         partial,
         pools,
@@ -78,44 +86,31 @@ pub fn search(suite: &mut Suite, peers: &[MemberId]) -> Repairs {
         effort: recipe.effort.sqrt(),
         cut_short: false,
     };
-    let small = search.small_edits();
-    search.phase(SMALL_EDITS, &small, |search, candidate| {
-        search.attempt(candidate.clone());
-    });
-    let replacements = search.replacements();
-    let updates = search.by_relevance(search.at_gaps(holes::updates));
-    let short = if search.is_settled { RIVAL } else { SHORT };
-    for (budget, costs) in [(SHORT_TERMS, 0..=short), (LONG_TERMS, SHORT + 1..=u16::MAX)] {
-        search.costs = costs;
-        search.phase(budget, &replacements, Search::fill);
-        search.phase(budget, &updates, Search::fill);
-    }
-    search.costs = 0..=if search.is_settled { short } else { SHORT + 2 };
-    search.phase(GUARDS, &search.guards(), Search::fill);
-    if !search.is_settled {
-        search.phase(CASES, &search.by_relevance(search.at_gaps(holes::cases)), Search::fill);
-    }
-    search.costs = 0..=SHORT;
-    if !search.is_settled {
-        search.pairs(&replacements);
-    }
-    let mut angelic = Vec::new();
-    if !search.is_settled {
-        search.costs = 0..=u16::MAX;
-        for holes in [&replacements, &updates] {
-            search.phase(ANGELS, holes, |search, hole| {
-                angelic.extend(search.rescued(hole).map(|share| (hole.places()[0], share)))
-            });
-        }
+    search.run();
+    let angelic = if search.is_settled { Vec::new() } else { search.angelic() };
+    let mut complete = search.assessed(peers);
+    // Perhaps a larger edit mends the claim and leaves its subject alone wherever it held.
+    if classifier.is_claim()
+        && !complete.iter().any(Repair::is_acceptable)
+        && complete.iter().any(|repair| repair.traits.contains(&Trait::Disputed))
+    {
+        search.bench.keep_spoken_values();
+        search.is_settled = false;
+        search.run();
+        let more = search.assessed(peers);
+        complete.extend(
+            more.into_iter().filter(|new| complete.iter().all(|old| old.changes != new.changes)).collect::<Vec<_>>(),
+        );
     }
     let entry = search.pool(&subjects[0], NodeId::MEMBER, true);
-    let Search { mut bench, complete, partial, cut_short, .. } = search;
-    bench.work_left = i64::MAX;
-    let mut complete = traits::assess(&mut bench, complete, recipe, peers);
-    let cut_short = cut_short && complete.is_empty();
+    let Search { mut bench, partial, cut_short, .. } = search;
+    let cut_short = cut_short && complete.iter().all(|repair| repair.traits.contains(&Trait::Degenerate));
+    if classifier.is_claim() || !complete.iter().any(Repair::is_acceptable) {
+        complete.extend(claim::nearest_true(&bench, &classifier, recipe));
+    }
     // A refinement may add neither a precondition nor a frame.
     if bench.code.world.signature(bench.routine).refines.is_none() {
-        complete.extend(precondition::missing(&mut bench, &entry));
+        complete.extend(precondition::missing(&mut bench, &classifier, &entry, recipe));
         complete.extend(frame::missing(&bench, &entry, recipe));
     }
     let mut best: BTreeMap<Place, f64> = BTreeMap::new();
@@ -159,12 +154,16 @@ type ScopeKey = (RoutineId, Option<NodeId>, bool);
 
 struct Search<'s, 'p> {
     bench: Bench<'s, 'p>,
+    classifier: &'s Classifier<'s>,
     recipe: &'s Recipe,
+    /// Whether anything that may be edited is neither specification nor test nor proof.
+    has_code: bool,
     /// What the smallest failing test ran up to its violation. An edit elsewhere could not mend it.
     ran: FxHashSet<Place>,
     /// How many statements a sample of the tests runs.
     coverage: usize,
     complete: Vec<Candidate>,
+    degenerate: Vec<Candidate>,
     /// Whether some repair changes only code and cuts none of it off. Less than that is no reason to stop looking.
     is_settled: bool,
     partial: Vec<(Candidate, f64)>,
@@ -177,6 +176,53 @@ struct Search<'s, 'p> {
 }
 
 impl Search<'_, '_> {
+    fn run(&mut self) {
+        self.costs = 0..=SHORT;
+        let small = self.small_edits();
+        self.phase(SMALL_EDITS, &small, |search, candidate| {
+            search.attempt(candidate.clone());
+        });
+        let (replacements, updates) = (self.replacements(), self.updates());
+        let short = if self.is_settled { RIVAL } else { SHORT };
+        for (budget, costs) in [(SHORT_TERMS, 0..=short), (LONG_TERMS, SHORT + 1..=u16::MAX)] {
+            self.costs = costs;
+            self.phase(budget, &replacements, Search::fill);
+            self.phase(budget, &updates, Search::fill);
+        }
+        self.costs = 0..=if self.is_settled { short } else { SHORT + 2 };
+        self.phase(GUARDS, &self.guards(), Search::fill);
+        if !self.is_settled {
+            self.phase(CASES, &self.by_relevance(self.at_gaps(holes::cases)), Search::fill);
+        }
+        self.costs = 0..=SHORT;
+        if !self.is_settled {
+            self.pairs(&replacements);
+        }
+    }
+
+    /// The places where other values rescue failing tests.
+    fn angelic(&mut self) -> Vec<(Place, f64)> {
+        let mut angelic = Vec::new();
+        self.costs = 0..=u16::MAX;
+        for holes in [self.replacements(), self.updates()] {
+            self.phase(ANGELS, &holes, |search, hole| {
+                angelic.extend(search.rescued(hole).map(|share| (hole.places()[0], share)))
+            });
+        }
+        angelic
+    }
+
+    /// Takes what has been found so far.
+    fn assessed(&mut self, peers: &[MemberId]) -> Vec<Repair> {
+        self.bench.work_left = i64::MAX;
+        let found = [&mut self.complete, &mut self.degenerate].map(std::mem::take);
+        traits::assess(&mut self.bench, self.classifier, found, self.recipe, peers)
+    }
+
+    fn updates(&self) -> Vec<Hole> {
+        self.by_relevance(self.at_gaps(holes::updates))
+    }
+
     fn phase<T>(&mut self, (searching, improving): (f64, f64), items: &[T], mut work: impl FnMut(&mut Self, &T)) {
         self.bench.work_left = (searching * self.effort) as i64;
         let mut spare = ((searching - improving) * self.effort) as i64;
@@ -311,33 +357,41 @@ impl Search<'_, '_> {
             judgement => (judgement, 0),
         };
         let judged = self.bench.with(&candidate.changes, judge);
-        let is_code = || !traits::edits_contract(&self.bench, &candidate.changes);
+        let is_code = !self.has_code || !traits::edits_contract(&self.bench, &candidate.changes);
         match judged {
-            Some((Judgement::Complete, covered)) if candidate.kind != "pair" || is_code() => {
-                if !self.is_settled && covered + 1 >= self.coverage && is_code() {
-                    if !self.stands_new_tests(&candidate) {
+            Some((Judgement::Complete, covered)) if candidate.kind != "pair" || is_code => {
+                if !self.is_settled && is_code {
+                    let Some(repair) = traits::describe(&mut self.bench, candidate.clone()) else { return false };
+                    let Some(edited) = change::applied(self.bench.code.world.program, &repair.changes) else {
+                        return false;
+                    };
+                    if !self.classifier.classify(&edited).flaws.is_empty() {
+                        self.bench.work_left -= DEGENERATE_COST;
+                        self.degenerate.push(candidate);
                         return false;
                     }
-                    self.is_settled = true;
+                    if covered + 1 >= self.coverage {
+                        if !self.stands_new_tests(repair.changes, edited) {
+                            return false;
+                        }
+                        self.is_settled = true;
+                    }
                 }
                 self.complete.push(candidate);
                 return true;
             }
-            Some((Judgement::Partial(share), _)) if is_code() => self.partial.push((candidate, share)),
+            Some((Judgement::Partial(share), _)) if is_code => self.partial.push((candidate, share)),
             _ => {}
         }
         false
     }
 
     /// An edit that only fits the tests at hand must not end the search. The input that exposes it becomes a test.
-    fn stands_new_tests(&mut self, candidate: &Candidate) -> bool {
-        let program = self.bench.code.world.program;
-        let Some(repair) = traits::describe(&mut self.bench, candidate.clone()) else { return false };
-        let Some(edited) = change::applied(program, &repair.changes) else { return false };
+    fn stands_new_tests(&mut self, changes: Vec<Change>, edited: Program) -> bool {
         let Some(suite) = traits::new_tests(&edited, self.recipe) else { return false };
         let Some(input) = suite.failing().next().map(|test| test.input.clone()) else {
             drop(suite);
-            self.bench.retested = Some((repair.changes, edited));
+            self.bench.retested = Some((changes, edited));
             return true;
         };
         self.bench.work_left -= RETEST_COST;
@@ -552,10 +606,10 @@ fn everywhere(subject: &Subject, singles: &[Candidate]) -> Vec<Candidate> {
 }
 
 /// Tries conditions under which a statement of the member seems to do harm, as guards around it.
-pub fn guarded(suite: &mut Suite, harmful: &[(NodeId, Vec<String>)]) -> Vec<super::Repair> {
+pub fn guarded(suite: &mut Suite, roles: &Roles, harmful: &[(NodeId, Vec<String>)]) -> Vec<Repair> {
     let Suite { code, routine, tests, recipe, .. } = suite;
     let subjects = [Subject::new(&code.world, *routine)];
-    let mut bench = Bench::new(code, *routine, &subjects, tests);
+    let mut bench = Bench::new(code, *routine, &subjects, roles, tests);
     let mut found = Vec::new();
     for hole in subjects[0].blocks.iter().flat_map(|block| holes::guards(&subjects[0], block)) {
         for condition in harmful.iter().filter(|(node, _)| *node == hole.scope).flat_map(|(_, conditions)| conditions) {
@@ -567,5 +621,6 @@ pub fn guarded(suite: &mut Suite, harmful: &[(NodeId, Vec<String>)]) -> Vec<supe
             }
         }
     }
-    traits::assess(&mut bench, found, recipe, &[])
+    let classifier = traits::classifier(&bench, recipe);
+    traits::assess(&mut bench, &classifier, [found, Vec::new()], recipe, &[])
 }

@@ -1,17 +1,20 @@
 use std::sync::Arc;
 
-use super::{Repairs, Role, search};
+use super::{EditKind, Repairs, Trait, search};
 use crate::dafny::{Dialect, Program, SourceFile};
 use crate::evidence::change;
+use crate::evidence::edits::Usage;
 use crate::evidence::suite::{Recipe, Suite};
 
 /// Searches the last member, and gives each repair's role and text.
-fn repair(text: &str) -> (Repairs, Vec<(Role, String)>) {
+fn repair(text: &str) -> (Repairs, Vec<(EditKind, String)>) {
     let text = text.to_owned();
     let work = move || {
         let program = Program::new(vec![Arc::new(SourceFile::parse("test.dfy", text.as_bytes(), Dialect::default()))]);
         let recipe = Recipe { effort: 0.3, ..Recipe::new(program.members().last().unwrap().id) };
-        let repairs = search(&mut Suite::generate(&program, &recipe).unwrap(), &[]);
+        let roles = Usage::of(&program).seen_from(&program, recipe.member);
+        let mut repairs = search(&mut Suite::generate(&program, &recipe).unwrap(), &roles, &[]);
+        repairs.complete.retain(|repair| !repair.traits.contains(&Trait::Degenerate));
         let edited =
             |changes| String::from_utf8(change::applied(&program, changes).unwrap().files()[0].bytes.to_vec()).unwrap();
         let texts = repairs.complete.iter().map(|repair| (repair.role, edited(&repair.changes))).collect();
@@ -22,7 +25,7 @@ fn repair(text: &str) -> (Repairs, Vec<(Role, String)>) {
 
 /// `«wrong→right»` marks each fault.
 #[track_caller]
-fn mends(marked: &str, role: Role) {
+fn mends(marked: &str, role: EditKind) {
     let version = |side: usize| -> String {
         marked.split(['«', '»']).map(|part| part.split('→').nth(side).unwrap_or(part)).collect()
     };
@@ -43,7 +46,7 @@ fn small_edits() {
         "method M() returns (a: array<int>) ensures a.Length == 2 && a[0] == a[1] == 0 { a := new int[2]«→(_ => 0)»; }",
         "newtype B = x | 0 <= x < 256 method M(a: B, b: B) returns (s: int) ensures s == a as int + b as int { s := «(a + b) as int→a as int + b as int»; }",
     ] {
-        mends(marked, Role::Code);
+        mends(marked, EditKind::Code);
     }
 }
 
@@ -54,7 +57,7 @@ fn made_up_expressions_and_missing_code() {
         "method M(n: nat) returns (s: int) ensures s == 2 * n { s := 0; for i := 0 to n invariant s == 2 * i { «→s := s + 2;» } }",
         "method M(s: seq<int>, i: nat) returns (b: bool) ensures b <==> i < |s| && s[i] > 0 { b := «→i < |s| && »s[i] > 0; }",
     ] {
-        mends(marked, Role::Code);
+        mends(marked, EditKind::Code);
     }
 }
 
@@ -64,7 +67,7 @@ fn every_case_of_a_predicate_gets_its_repairs() {
     for faulty in 0..4 {
         let case = |x| format!("(x == {x} && 0 <= y {} 2)", if x == faulty { "«<→<=»" } else { "<=" });
         let body = [0, 1, 2, 3].map(case).join(" || ");
-        mends(&format!("predicate P(x: int, y: int) {{ {body} }} {lemma}"), Role::Code);
+        mends(&format!("predicate P(x: int, y: int) {{ {body} }} {lemma}"), EditKind::Contract);
     }
 }
 
@@ -78,7 +81,7 @@ fn no_sign_is_doubled() {
 fn a_new_guard_may_outdate_the_loop_s_measure() {
     mends(
         "method M(n: nat) returns (i: int) ensures i == n { i := 0; while i «>→<» n invariant i <= n «decreases i - n→» { i := i + 1; } }",
-        Role::Code,
+        EditKind::Code,
     );
 }
 
@@ -88,7 +91,7 @@ fn one_edit_at_like_places_may_use_what_a_function_also_says() {
         "function Head(a: seq<int>): int requires |a| > 0 { a[0] }
          method M(a: seq<int>) returns (x: int, y: int) requires |a| > 0 ensures x == y && x in a && (|a| > 9 ==> x <= Head(a))
          { x := «0→a[0]»; y := «0→a[0]»; }",
-        Role::Code,
+        EditKind::Code,
     );
 }
 
@@ -98,7 +101,7 @@ fn a_missing_frame_is_a_change_of_contract() {
         "method M(a: array<int>, b: array<int>) requires b.Length > 0 «→modifies b» ensures b[0] == 1 { b[0] := 1; }",
         "class C { var n: int method M() «→modifies this» ensures n == 1 { n := 1; } }",
     ] {
-        mends(marked, Role::Contract);
+        mends(marked, EditKind::Contract);
     }
 }
 
@@ -106,7 +109,7 @@ fn a_missing_frame_is_a_change_of_contract() {
 fn two_faults_in_one_member() {
     mends(
         "method M(n: int) returns (r: int) ensures r >= 0 && r in {n, -n} { if n > 0 { r := n« + 1→»; } else { r := «2→0» - n; } }",
-        Role::Code,
+        EditKind::Code,
     );
 }
 
@@ -115,20 +118,20 @@ fn a_function_is_contract_for_code_but_not_for_a_lemma() {
     let function = "function Twice(n: int): int { n «-→+» n }";
     mends(
         &format!("{function} method M(n: int) returns (r: int) ensures r == Twice(n) {{ r := 2 * n; }}"),
-        Role::Contract,
+        EditKind::Contract,
     );
-    mends(&format!("{function} lemma L(n: int) ensures Twice(n) == 2 * n {{ }}"), Role::Code);
+    mends(&format!("{function} lemma L(n: int) ensures Twice(n) == 2 * n {{ }}"), EditKind::Code);
 }
 
 #[test]
 fn a_natural_precondition_is_offered() {
-    mends("method M(a: int, b: int) returns (q: int) «→requires b != 0» { q := a / b; }", Role::Contract);
+    mends("method M(a: int, b: int) returns (q: int) «→requires b != 0» { q := a / b; }", EditKind::Contract);
 }
 
 #[test]
 fn no_repair_touches_or_silences_a_check() {
     let (_, found) = repair("method M(n: int) { var x := n; if n > 0 { assert x * x < 0; } }");
-    assert!(found.iter().all(|(role, _)| *role == Role::Contract), "{found:#?}");
+    assert!(found.iter().all(|(role, _)| *role == EditKind::Contract), "{found:#?}");
 }
 
 #[test]
@@ -138,7 +141,8 @@ fn values_rescue_where_no_expression_does() {
     let (repairs, found) =
         repair(&format!("{spec} method M(n: int) returns (r: int) ensures r == F(n) {{ r := -9; }}"));
     assert!(
-        found.iter().all(|(role, _)| *role == Role::Contract) && repairs.angelic.iter().any(|(_, share)| *share == 1.0),
+        found.iter().all(|(role, _)| *role == EditKind::Contract)
+            && repairs.angelic.iter().any(|(_, share)| *share == 1.0),
         "{found:#?}"
     );
 }
@@ -148,7 +152,7 @@ fn a_missing_base_case() {
     let (_, found) =
         repair("function Sum(s: seq<nat>): (r: nat) ensures forall x <- s :: x <= r { s[0] + Sum(s[1..]) }");
     assert!(
-        found.iter().any(|(role, text)| *role == Role::Code && text.contains("then 0 else s[0] + Sum(s[1..])")),
+        found.iter().any(|(role, text)| *role == EditKind::Code && text.contains("then 0 else s[0] + Sum(s[1..])")),
         "{found:#?}"
     );
 }

@@ -5,18 +5,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::bench::{Bench, Judgement, replaced_span};
 use super::sites::Subject;
 use super::text::tokens;
-use super::{Candidate, Repair, Role, Trait};
+use super::{Candidate, EditKind, Repair, Trait};
 use crate::dafny::interpreter::{Event, Machine, Watcher};
 use crate::dafny::syntax::ast::*;
 use crate::dafny::syntax::walk::Syntax;
-use crate::dafny::types::{Meaning, RoutineId};
-use crate::dafny::{MemberId, NodeKind, Place, Program};
+use crate::dafny::{MemberId, Place, Program};
 use crate::evidence::change::{self, Change};
+use crate::evidence::edits::{self, Classifier, Flaw};
 use crate::evidence::suite::{Recipe, Suite};
 
 /// Repairs kept for one statement or part of a function, and in all.
 const PER_STATEMENT: usize = 3;
 const MAX_REPAIRS: usize = 14;
+const MAX_DEGENERATE: usize = 4;
+const COMPARED_CASES: usize = 40;
 /// The effort of the new search for tests that each repair has to stand.
 const RETEST_EFFORT: f64 = 0.3;
 
@@ -57,37 +59,47 @@ pub fn passes_new_tests(program: &Program, recipe: &Recipe) -> bool {
     new_tests(program, recipe).is_some_and(|suite| suite.failing().next().is_none())
 }
 
-pub fn assess(bench: &mut Bench, found: Vec<Candidate>, recipe: &Recipe, peers: &[MemberId]) -> Vec<Repair> {
-    let mut repairs: Vec<Repair> = found.into_iter().filter_map(|candidate| describe(bench, candidate)).collect();
-    repairs.sort_by_key(|repair| {
-        (
-            repair.role == Role::Contract,
-            (repair.added + repair.removed.min(3)).max(if matches!(repair.kind.as_str(), "move" | "swap") {
-                4
-            } else {
-                0
-            }),
-            !repair.traits.contains(&Trait::Boundary),
-        )
-    });
+/// The classifier for edits of the bench's member. A claim may have held in few of the cases, so it gets them all.
+pub fn classifier<'a, 'p: 'a>(bench: &Bench<'a, 'p>, recipe: &'a Recipe) -> Classifier<'a> {
+    let decl = &bench.subjects[0].member.decl;
+    let may_be_claim = decl.results.is_empty() && clause_exprs(&decl.clauses, ClauseKind::Modifies).next().is_none();
+    let samples = bench.samples(if may_be_claim { usize::MAX } else { COMPARED_CASES });
+    Classifier::new(bench.code.world.program, bench.roles, recipe, samples)
+}
+
+/// `degenerate` are the candidates that are known to be so.
+pub fn assess(
+    bench: &mut Bench,
+    classifier: &Classifier,
+    [found, degenerate]: [Vec<Candidate>; 2],
+    recipe: &Recipe,
+    peers: &[MemberId],
+) -> Vec<Repair> {
+    let mut repairs = smallest(bench, found, 4 * MAX_REPAIRS);
+    repairs.extend(smallest(bench, degenerate, 2 * MAX_DEGENERATE));
     let program = bench.code.world.program;
     let fails = |program: &Program, member| !passes_new_tests(program, &Recipe { member, ..recipe.clone() });
     let mut failed_before: FxHashMap<MemberId, bool> = FxHashMap::default();
-    let (mut kept, mut counts, mut texts): (Vec<Repair>, FxHashMap<Option<Place>, usize>, FxHashSet<_>) =
-        Default::default();
-    let before = Reach::of(program, bench, bench.code.world.signature(bench.routine).member.id);
-    for mut repair in repairs.into_iter().take(4 * MAX_REPAIRS) {
-        let count = counts.entry(statement(bench, repair.places[0])).or_default();
-        if *count >= PER_STATEMENT || kept.len() >= MAX_REPAIRS {
+    let (mut kept, mut gutting): (Vec<Repair>, Vec<Repair>) = Default::default();
+    let mut texts = FxHashSet::default();
+    for mut repair in repairs {
+        let unit = statement(bench, repair.places[0]);
+        let beside = |others: &[Repair]| others.iter().filter(|it| statement(bench, it.places[0]) == unit).count();
+        if beside(&kept) >= PER_STATEMENT || kept.len() >= MAX_REPAIRS {
             continue;
         }
+        let has_no_room_to_gut = gutting.len() >= MAX_DEGENERATE || beside(&gutting) > 0;
         let retested = bench.retested.take_if(|(changes, _)| *changes == repair.changes).map(|(_, edited)| edited);
         let is_retested = retested.is_some();
         let edited = retested.or_else(|| change::applied(program, &repair.changes));
         let Some(edited) = edited.filter(|edited| texts.insert(edited.run_key(recipe.member))) else { continue };
-        let Some(after) = Reach::of(&edited, bench, recipe.member).filter(|after| after.is_sound) else { continue };
-        // An assertion that is no longer reached has been silenced, not mended.
-        if before.as_ref().is_some_and(|before| after.dead_assertions > before.dead_assertions)
+        let found = classifier.classify(&edited);
+        let is_degenerate = !found.flaws.is_empty();
+        // An edit that silences a check says nothing even of where the fault is.
+        let is_silencing = found.flaws.iter().any(|flaw| matches!(flaw, Flaw::SkipsCheck | Flaw::Aborts));
+        if !found.passes
+            || is_silencing
+            || (is_degenerate && has_no_room_to_gut)
             || (!is_retested && fails(&edited, recipe.member))
         {
             continue;
@@ -105,20 +117,53 @@ pub fn assess(bench: &mut Bench, found: Vec<Candidate>, recipe: &Recipe, peers: 
         if verdicts.contains(&(false, true)) {
             continue;
         }
-        let (dead, idle) = before.as_ref().map_or((after.dead, after.idle), |before| (before.dead, before.idle));
+        let mends_others = verdicts.contains(&(true, false));
         let observed = [
-            (Trait::MendsOthers, verdicts.contains(&(true, false))),
-            (Trait::ChangesResults, after.changes_results),
-            (Trait::LeavesDeadCode, after.dead > dead),
-            (Trait::RevivesDeadCode, after.dead < dead),
-            (Trait::LeavesIdleVariable, after.idle > idle),
-            (Trait::UsesIdleVariable, after.idle < idle),
+            (Trait::MendsOthers, mends_others),
+            (Trait::ChangesResults, found.changes_results),
+            (Trait::LeavesDeadCode, found.dead_code.is_gt()),
+            (Trait::RevivesDeadCode, found.dead_code.is_lt()),
+            (Trait::LeavesIdleVariable, found.unread_variables.is_gt()),
+            (Trait::UsesIdleVariable, found.unread_variables.is_lt()),
+            (Trait::Degenerate, is_degenerate),
+            (Trait::Disputed, found.is_disputed && !mends_others),
         ];
+        repair.role = found.kind;
+        repair.traits.extend(found.flaws.into_iter().map(Trait::Flawed));
         repair.traits.extend(observed.into_iter().filter(|(_, holds)| *holds).map(|(name, _)| name));
-        *count += 1;
-        kept.push(repair);
+        if is_degenerate { &mut gutting } else { &mut kept }.push(repair);
     }
-    kept
+    if classifier.is_claim() {
+        dispute_rivals(&mut kept);
+    }
+    [kept, gutting].concat()
+}
+
+fn smallest(bench: &mut Bench, candidates: Vec<Candidate>, count: usize) -> Vec<Repair> {
+    let mut repairs: Vec<Repair> = candidates.into_iter().filter_map(|candidate| describe(bench, candidate)).collect();
+    repairs.sort_by_key(|repair| {
+        (repair.role == EditKind::Contract, size(repair), !repair.traits.contains(&Trait::Boundary))
+    });
+    repairs.truncate(count);
+    repairs
+}
+
+fn size(repair: &Repair) -> u32 {
+    let least = if matches!(repair.kind.as_str(), "move" | "swap") { 4 } else { 0 };
+    (repair.added + repair.removed.min(3)).max(least)
+}
+
+/// `Decode(Encode(x)) == x` does not say which of the two is wrong, if either can be mended as easily.
+fn dispute_rivals(repairs: &mut [Repair]) {
+    let is_rival = |repair: &Repair| repair.role == EditKind::Code && repair.is_acceptable();
+    if repairs.iter().any(|repair| is_rival(repair) && repair.traits.contains(&Trait::MendsOthers)) {
+        return;
+    }
+    let least = repairs.iter().filter(|it| is_rival(it)).map(size).min();
+    let smallest = repairs.iter().filter(|it| is_rival(it) && Some(size(it)) == least);
+    if smallest.map(|repair| repair.places[0].member).collect::<FxHashSet<_>>().len() > 1 {
+        repairs.iter_mut().filter(|it| is_rival(it)).for_each(|repair| repair.traits.push(Trait::Disputed));
+    }
 }
 
 fn statement(bench: &Bench, place: Place) -> Option<Place> {
@@ -134,78 +179,7 @@ fn statement(bench: &Bench, place: Place) -> Option<Place> {
     subject.around(place.node).find(is_unit).map(|unit| subject.place(unit.id()))
 }
 
-/// What the bench's inputs reach in a version of the program.
-struct Reach {
-    is_sound: bool,
-    changes_results: bool,
-    /// Statements and branches that no input runs, and variables that nothing reads.
-    dead: usize,
-    dead_assertions: usize,
-    idle: usize,
-}
-
-impl Reach {
-    fn of(program: &Program, bench: &Bench, member: MemberId) -> Option<Reach> {
-        use crate::dafny::interpreter::{Code, Settings};
-        let world = crate::dafny::types::World::new(program);
-        let routine = world.routine_of(member)?;
-        let code = Code::new(world, &[routine], bench.code.options());
-        let mut recorder = Recorder {
-            places: FxHashSet::default(),
-            operands: bench.subjects.iter().any(|s| s.member.decl.expr().is_some()),
-        };
-        let mut reach = Reach { is_sound: true, changes_results: false, dead: 0, dead_assertions: 0, idle: 0 };
-        for case in bench.order.iter().take(40).map(|&index| &bench.cases[index]) {
-            let run =
-                code.watch(routine, &case.input, Settings { steps: case.steps, ..Settings::default() }, &mut recorder);
-            reach.is_sound &= run.violations.is_empty();
-            reach.changes_results |=
-                !case.fails && (run.results != case.before.results || run.heap != case.before.heap);
-        }
-        for id in bench.subjects.iter().map(|subject| subject.routine) {
-            let (member, Some(compiled)) = (code.world.signature(id).member, code.routine(id)) else { continue };
-            reach.is_sound &=
-                compiled.obstacle.is_none() || bench.code.routine(id).is_none_or(|old| old.obstacle.is_some());
-            let subject = Subject::new(&code.world, id);
-            let is_dead = |node| !recorder.places.contains(&member.place(node));
-            let is_branch = |expr: &&&Expr| {
-                matches!(
-                    subject.parent(expr.id),
-                    Some(Syntax::Expr(Expr { kind: ExprKind::If(..) | ExprKind::Match(..), .. }))
-                )
-            };
-            reach.dead += subject.stmts.iter().filter(|stmt| is_dead(stmt.id)).count();
-            reach.dead += subject
-                .exprs
-                .iter()
-                .filter(is_branch)
-                .filter(|expr| recorder.operands && is_dead(expr.without_parens().id))
-                .count();
-            let assertions = (0..)
-                .map(crate::dafny::NodeId)
-                .zip(member.nodes())
-                .filter(|(_, node)| node.kind == NodeKind::Stmt("assert"));
-            reach.dead_assertions += assertions.filter(|(node, _)| id == routine && is_dead(*node)).count();
-            let mut read = FxHashSet::default();
-            for expr in subject.exprs.iter().filter(|expr| subject.is_value(expr) && compiled.obstacle.is_none()) {
-                if let Meaning::Local(variable) = compiled.checked.meaning(expr.id) {
-                    read.insert(*variable);
-                }
-            }
-            let mut declared: Vec<&Variable> = member.decl.params.iter().collect();
-            declared.extend(
-                subject
-                    .stmts
-                    .iter()
-                    .flat_map(|stmt| if let StmtKind::Var { vars, .. } = &stmt.kind { &vars[..] } else { &[] }),
-            );
-            reach.idle += declared.iter().filter(|variable| !variable.ghost && !read.contains(&variable.id)).count();
-        }
-        Some(reach)
-    }
-}
-
-/// Measures an edit, and drops the measure of a loop that its new guard has outdated.
+/// Measures an edit, and drops the measure of a loop that its new guard has outdated. Its role is only a first guess.
 pub fn describe(bench: &mut Bench, mut candidate: Candidate) -> Option<Repair> {
     let subject = bench.subject(candidate.changes[0].member())?;
     let (mut added, mut removed, mut is_familiar, mut is_boundary) = (0, 0, false, true);
@@ -247,15 +221,7 @@ pub fn describe(bench: &mut Bench, mut candidate: Candidate) -> Option<Repair> {
             measures.filter(|_| keeps_measure == Some(false)).map(|clause| Change::Delete(subject.place(clause.id()))),
         );
     }
-    let role = if edits_contract(bench, &candidate.changes) {
-        Role::Contract
-    } else if matches!(candidate.changes[0], Change::Replace { .. } | Change::Delete(_) | Change::Move { .. })
-        && subject.calls_lemma(bench.code, candidate.places[0].node)
-    {
-        Role::Proof
-    } else {
-        Role::Code
-    };
+    let role = if edits_contract(bench, &candidate.changes) { EditKind::Contract } else { EditKind::Code };
     let traits =
         is_familiar.then_some(Trait::Familiar).into_iter().chain(is_boundary.then_some(Trait::Boundary)).collect();
     Some(Repair {
@@ -289,30 +255,15 @@ fn words(subject: &Subject, change: &Change) -> (Vec<String>, String) {
     }
 }
 
+/// As far as can be told without parsing the edit. A function may be code to its own postcondition.
 pub fn edits_contract(bench: &Bench, changes: &[Change]) -> bool {
-    changes.iter().filter_map(|change| bench.subject(change.member())).any(|edited| is_contract(bench, edited.routine))
+    changes.iter().filter_map(|change| bench.subject(change.member())).any(|edited| is_contract(bench, edited))
 }
 
-/// Whether the function is part of what the failing code promises. A lemma or a test only states facts about the
-/// functions that it names, and so points at them.
-fn is_contract(bench: &Bench, function: RoutineId) -> bool {
-    let (code, subject) = (&*bench.code, &bench.subjects[0]);
-    let decl = &subject.member.decl;
-    let states_facts = (decl.kind == MemberKind::Lemma && decl.results.is_empty())
-        || (clause_exprs(&decl.clauses, ClauseKind::Ensures).next().is_none()
-            && code.world.signature(subject.routine).refines.is_none());
-    let Some(checked) = subject.checked(code).filter(|_| function != subject.routine) else { return false };
-    if code.world.refined_by(subject.routine).any(|base| code.reachable(base).contains(&function)) {
-        return true;
+pub fn is_contract(bench: &Bench, subject: &Subject) -> bool {
+    let has_promise = || clause_exprs(&subject.member.decl.clauses, ClauseKind::Ensures).next().is_some();
+    match bench.roles.of(subject.member.id) {
+        edits::Role::Specification => subject.routine != bench.routine || !has_promise(),
+        role => role == edits::Role::Test,
     }
-    let in_code: FxHashSet<_> = subject.exprs.iter().map(|expr| expr.id).collect();
-    subject.nodes.iter().flatten().filter(|syntax| !in_code.contains(&syntax.id())).any(|syntax| {
-        let Meaning::Routine(named) = *checked.meaning(syntax.id()) else { return false };
-        let is_premise = subject
-            .around(syntax.id())
-            .any(|outer| matches!(outer, Syntax::Clause(clause) if clause.kind == ClauseKind::Requires));
-        (!states_facts || (is_premise && decl.kind != MemberKind::Lemma))
-            && named != subject.routine
-            && code.reachable(named).contains(&function)
-    })
 }

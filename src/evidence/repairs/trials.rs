@@ -3,10 +3,11 @@
 //! The likeliest repair of every member goes into the real text at once, which mostly settles it in one run. Only for
 //! the members that still fail are the next ones verified, in a batch, and its winners are confirmed in the same way.
 
-use super::{Repair, Role, Trait};
+use super::{EditKind, Repair, Trait};
 use crate::dafny::edit::{self, Edit};
 use crate::dafny::{MemberId, Program, Span};
 use crate::evidence::change::{self, Change};
+use crate::evidence::edits;
 use crate::evidence::verifier::{Judge, MemberResult, Ruling, VariantVerdict, Variants, VerifyError};
 
 /// Repairs in one member's batch: of those that passed tests, and of those that could not be tested.
@@ -54,7 +55,7 @@ pub fn run(judge: &Judge, queue: &[Entry], is_fixing: bool) -> Result<Vec<Trial>
     let mut winners = Vec::new();
     for result in judge.before.unverified() {
         let is_mended =
-            queue.iter().any(|entry| entry.repair.role != Role::Contract && session.mends(entry, result.member));
+            queue.iter().any(|entry| entry.repair.role != EditKind::Contract && session.mends(entry, result.member));
         let waiting = queue
             .iter()
             .filter(|entry| entry.member == result.member && session.outcome(entry).is_none() && !is_mended);
@@ -64,7 +65,7 @@ pub fn run(judge: &Judge, queue: &[Entry], is_fixing: bool) -> Result<Vec<Trial>
     if !winners.is_empty() {
         // With the repairs already found, so that this is the text that `fix` will write.
         let kept =
-            tested.iter().filter(|entry| session.mends(entry, entry.member) && entry.repair.role != Role::Contract);
+            tested.iter().filter(|entry| session.mends(entry, entry.member) && entry.repair.role != EditKind::Contract);
         session.confirm(&kept.copied().chain(winners).collect::<Vec<_>>())?;
     }
     Ok(session.trials)
@@ -175,7 +176,20 @@ impl Session<'_> {
                 }
             }
         }
-        Ok(entries.iter().zip(accepted).filter(|(_, accepted)| *accepted).map(|(entry, _)| *entry).collect())
+        let mut winners = Vec::new();
+        for (entry, _) in entries.iter().zip(accepted).filter(|(_, accepted)| *accepted) {
+            let is_untested = entry.repair.traits.contains(&Trait::Untested);
+            // Only the first winner is confirmed, so the others are not worth probing.
+            if !is_untested || (winners.is_empty() && self.is_not_vacuous(entry)?) {
+                winners.push(*entry);
+            }
+        }
+        Ok(winners)
+    }
+
+    fn is_not_vacuous(&self, entry: &Entry) -> Result<bool, VerifyError> {
+        let Some(edited) = change::applied(self.program, &entry.repair.changes) else { return Ok(false) };
+        edits::keeps_all_reachable(self.judge, &edited, entry.member)
     }
 }
 

@@ -1,14 +1,18 @@
 //! What a member's tests came to: counts, the failing input to show, and which code each test ran.
 
+mod coverage;
+
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::suite::{Suite, Test};
-use crate::dafny::interpreter::{End, Event, Machine, Op, Settings, Shower, Violation, Watcher};
+use crate::dafny::interpreter::{End, Event, Input, Machine, Op, Settings, Shower, Violation, Watcher};
 use crate::dafny::syntax::ast::MemberKind;
 use crate::dafny::{Member, Place};
 use crate::tools::cache::Record;
+pub use coverage::Unfinished;
 
 /// Fewer passing runs than this say little about a member with inputs.
 const ENOUGH_RUNS: u32 = 4;
@@ -17,6 +21,8 @@ const ENOUGH_RUNS: u32 = 4;
 pub struct Summary {
     pub passed: u32,
     pub failed: u32,
+    /// The same two counts without the runs that repeat another under a new seed.
+    pub distinct: (u32, u32),
     /// The smallest failing run of each kind of failure, bugs first.
     pub witnesses: Vec<Witness>,
     /// Tests that ended alike and ran the same code; only if some test fails or never ends.
@@ -83,6 +89,7 @@ impl Summary {
         Summary {
             passed,
             failed,
+            distinct: (distinct(suite, suite.passing()), distinct(suite, suite.failing())),
             witnesses: witnesses(suite),
             groups,
             undecided: undecided.into_iter().collect(),
@@ -93,6 +100,30 @@ impl Summary {
     pub fn is_bug(&self) -> bool {
         self.witnesses.iter().flat_map(|witness| &witness.violations).any(|violation| !violation.is_hint)
     }
+}
+
+/// Runs on one input differ only if they chose differently. What a new object happens to hold is no choice of theirs.
+fn distinct<'t>(suite: &Suite, tests: impl Iterator<Item = &'t Test>) -> u32 {
+    let mut alike = FxHashMap::<_, Vec<&Test>>::default();
+    for test in tests {
+        alike.entry((Input { seed: 0, ..test.input.clone() }, test.run.steps)).or_default().push(test);
+    }
+    let program = suite.code.world.program;
+    let allocates = |place: Place| {
+        program.locate(place).is_some_and(|(file, span)| {
+            let file = program.file(file);
+            file.tokens_in(span).iter().any(|token| file.slice(token.span) == b"new")
+        })
+    };
+    let choices = |test: &&Test| {
+        let mut run = suite.code.run(suite.routine, &test.input, Settings { explain: true, ..test.settings() });
+        run.choices.retain(|(place, _)| !allocates(*place));
+        run.choices
+    };
+    let count = |tests: &Vec<&Test>| {
+        if tests.len() == 1 { 1 } else { tests.iter().map(choices).collect::<FxHashSet<_>>().len() }
+    };
+    alike.values().map(count).sum::<usize>() as u32
 }
 
 fn witnesses(suite: &Suite) -> Vec<Witness> {

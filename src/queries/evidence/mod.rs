@@ -4,6 +4,7 @@
 //! file here with a memoised query that reads `views` and an implementation of [`Kind`], and list it in [`KINDS`].
 
 pub(super) mod counterexamples;
+mod edits;
 pub(super) mod judging;
 mod layout;
 mod model;

@@ -1,7 +1,7 @@
 //! The `proofs` evidence: where the proof of a failing member gives out, and the hints that close it.
 
 use super::judging::{Judged, note_caveats, unless_broken, with_judge};
-use super::{Kind, RUNS, counterexamples, runs};
+use super::{Kind, RUNS, counterexamples, edits, runs};
 use crate::dafny::interpreter::{Event, Machine, Watcher};
 use crate::dafny::{MemberId, NodeId, NodeKind};
 use crate::evidence::proofs::{self, Findings, Hint, Proof, Search, Slowness};
@@ -11,7 +11,7 @@ use crate::evidence::suite::Suite;
 use crate::evidence::verifier::{Judge, Verdict};
 use crate::queries::database::{Db, File};
 use crate::queries::draft::Draft;
-use crate::queries::report::{Diagnosis, FixKind, FixStatus};
+use crate::queries::report::{Diagnosis, FixStatus};
 use crate::queries::{Error, views};
 use crate::ranking::facts::{self, FactWriter};
 
@@ -166,10 +166,16 @@ impl Kind for Proofs {
         note_caveats(verified(db, root), draft, "Dafny's verdicts on hints");
         // These come first, so that the same edits are not offered again as merely tested.
         for proof in unless_broken(verified(db, root))?.into_iter().flatten() {
-            offer(draft, &proof.plan, FixKind::Proof, FixStatus::Verified, &proof.mended);
+            offer(db, root, draft, &proof.plan, FixStatus::Verified, &proof.mended)?;
         }
         for &member in runs::failing(db, root).as_ref()? {
-            describe_findings(draft, member, findings(db, root, member, false).as_ref()?);
+            let findings = findings(db, root, member, false).as_ref()?;
+            let closed = findings.weak().filter(|trial| trial.is_closed).filter_map(|trial| trial.plans.first());
+            let premise = findings.separator.as_ref().map(|separator| std::slice::from_ref(&separator.hint));
+            for plan in closed.chain(findings.corrections.first()).map(Vec::as_slice).chain(premise) {
+                offer(db, root, draft, plan, FixStatus::Tested, &[member])?;
+            }
+            describe_findings(draft, member, findings);
         }
         for (member, slowness) in unless_broken(narrowed(db, root))?.iter().flat_map(|narrowed| &narrowed.slow) {
             describe_slowness(draft, *member, slowness);
@@ -178,20 +184,24 @@ impl Kind for Proofs {
     }
 }
 
-fn offer(draft: &mut Draft, plan: &[Hint], kind: FixKind, status: FixStatus, mended: &[MemberId]) {
-    if let Some(first) = plan.first() {
-        draft.offer(first.at, kind, status, mended, &proofs::changes(plan), Vec::new());
+fn offer(
+    db: &dyn Db,
+    root: File,
+    draft: &mut Draft,
+    plan: &[Hint],
+    status: FixStatus,
+    mended: &[MemberId],
+) -> Result<(), Error> {
+    let changes = proofs::changes(plan);
+    if let (Some(first), Some(&member)) = (plan.first(), mended.first())
+        && let &Some(kind) = edits::kind_by_text(db, root, member, changes.clone()).as_ref()?
+    {
+        draft.offer(first.at, edits::fix_kind(kind), status, mended, &changes, Vec::new());
     }
+    Ok(())
 }
 
 fn describe_findings(draft: &mut Draft, member: MemberId, findings: &Findings) {
-    let closed = findings.weak().filter(|trial| trial.is_closed).filter_map(|trial| trial.plans.first());
-    for plan in closed.chain(findings.corrections.first()) {
-        offer(draft, plan, FixKind::Proof, FixStatus::Tested, &[member]);
-    }
-    if let Some(separator) = &findings.separator {
-        offer(draft, std::slice::from_ref(&separator.hint), FixKind::Contract, FixStatus::Tested, &[member]);
-    }
     let weakest = findings.weak().max_by_key(|trial| (trial.is_closed, trial.harmful)).and_then(|trial| {
         let owner = draft.program.member(trial.at.member)?;
         Some(match trial.at.node == NodeId::MEMBER {

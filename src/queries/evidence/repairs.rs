@@ -3,17 +3,18 @@
 use std::sync::OnceLock;
 
 use super::judging::{Judged, note_caveats, unless_broken, with_judge};
-use super::{Kind, RUNS, counterexamples, runs};
+use super::{Kind, RUNS, counterexamples, edits, runs};
 use crate::dafny::syntax::ast::MemberKind;
 use crate::dafny::{Member, MemberId, Place};
 use crate::datalog::Value;
+use crate::evidence::edits::EditKind;
 use crate::evidence::repairs::trials::{self, Entry, Outcome, Trial};
-use crate::evidence::repairs::{self, Repair, Role, Trait};
+use crate::evidence::repairs::{self, Repair, Trait};
 use crate::evidence::runs::is_testable;
 use crate::evidence::verifier::Verdict;
 use crate::queries::database::{Db, File};
 use crate::queries::draft::Draft;
-use crate::queries::report::{FixKind, FixStatus};
+use crate::queries::report::FixStatus;
 use crate::queries::{Error, Technique, ranking, scope, source, views};
 use crate::ranking::facts::{self, FactWriter};
 
@@ -75,24 +76,25 @@ fn member_repairs(db: &dyn Db, root: File, member: MemberId) -> Result<repairs::
     }
     let summary = runs::summary(db, root, member).as_ref()?;
     if let Some(trail) = trail(db, root, member).as_ref()? {
-        return runs::derived(db, root, member, trail, |suite| repairs::untested(suite, trail));
+        let roles = edits::roles(db, root, member).as_ref()?;
+        return runs::derived(db, root, member, &(trail, roles), |suite| repairs::untested(suite, roles, trail));
     }
     if summary.failed == 0 && summary.obstacle.is_none() {
         return Ok(repairs::Repairs::default());
     }
-    let peers = peers(db, root, member).as_ref()?;
+    let (peers, roles) = (peers(db, root, member).as_ref()?, edits::roles(db, root, member).as_ref()?);
     let ids: Vec<MemberId> = peers.iter().map(|(id, _)| *id).collect();
-    runs::derived(db, root, member, &(peers, surroundings(db, root).as_ref()?), |suite| {
-        let mut found = repairs::search(suite, &ids);
-        if summary.failed > 0 && found.complete.iter().all(|repair| repair.role == Role::Contract) {
+    runs::derived(db, root, member, &(peers, roles, surroundings(db, root).as_ref()?), |suite| {
+        let mut found = repairs::search(suite, roles, &ids);
+        if summary.failed > 0 && !found.complete.iter().any(Repair::is_acceptable) {
             let harmful = crate::evidence::snapshots::guards::separating(suite, GUARDS_SUGGESTED);
-            found.complete.extend(repairs::guarded(suite, &harmful));
+            found.complete.extend(repairs::guarded(suite, roles, &harmful));
         }
         found
     })
 }
 
-/// Each repair that `--edit-only` allows, as its member and index, best first by the fixed rules of
+/// Each repair that may be offered and that `--edit-only` allows, as its member and index, best first by the fixed rules of
 /// `analysis/plausibility.dl`. A user's rules have no say, so they never outdate what Dafny has been asked.
 #[salsa::tracked]
 fn queue(db: &dyn Db, root: File) -> Result<Vec<(MemberId, usize)>, Error> {
@@ -107,7 +109,9 @@ fn queue(db: &dyn Db, root: File) -> Result<Vec<(MemberId, usize)>, Error> {
         let Some(repair) = member_repairs(db, root, node.member).as_ref()?.complete.get(index as usize) else {
             continue;
         };
-        if scope::allows(&db.context().options, source::program(db, root)?, &repair.changes) {
+        if !repair.traits.contains(&Trait::Degenerate)
+            && scope::allows(&db.context().options, source::program(db, root)?, &repair.changes)
+        {
             queue.push((node.member, index as usize));
         }
     }
@@ -121,12 +125,18 @@ fn entries(db: &dyn Db, root: File) -> Result<Vec<Entry<'_>>, Error> {
     queue(db, root).as_ref()?.iter().map(entry).collect()
 }
 
+/// One who confines the edits has said where the fault is.
+fn is_disputed(db: &dyn Db, repair: &Repair) -> bool {
+    repair.traits.contains(&Trait::Disputed) && db.context().options.edit_only.is_empty()
+}
+
 #[salsa::tracked]
 fn verdicts(db: &dyn Db, root: File) -> Result<Judged<Vec<Trial>>, Error> {
     if counterexamples::verdicts(db, root)?.is_none() {
         return Ok(Judged::default());
     }
-    let entries = entries(db, root)?;
+    let mut entries = entries(db, root)?;
+    entries.retain(|entry| !is_disputed(db, entry.repair));
     with_judge(db, root, |judge| Ok(trials::run(judge, &entries, db.context().options.fixing)?))
 }
 
@@ -149,6 +159,7 @@ impl Kind for Repairs {
     fn write_facts(&self, db: &dyn Db, root: File, out: &mut FactWriter) -> Result<(), Error> {
         for &member in runs::failing(db, root).as_ref()? {
             facts::repairs::write(out, member, member_repairs(db, root, member).as_ref()?);
+            facts::repairs::write_roles(out, member, edits::roles(db, root, member).as_ref()?);
         }
         Ok(())
     }
@@ -169,12 +180,14 @@ impl Kind for Repairs {
                     (FixStatus::Tested, vec![member])
                 }
             };
-            let kind = match repair.role {
-                Role::Code => FixKind::Code,
-                Role::Proof => FixKind::Proof,
-                Role::Contract => FixKind::Contract,
-            };
-            draft.offer(repair.places[0], kind, status, &mended, &repair.changes, warnings);
+            if is_disputed(db, repair) {
+                warnings.insert(0, describe_dispute(draft, member, repair));
+            } else if repair.role == EditKind::Code && repair.places[0].member != member {
+                let runs = runs::summary(db, root, member).as_ref()?;
+                warnings
+                    .extend((runs.distinct.0 + runs.distinct.1 == 1).then(|| "only one run bears it out".to_owned()));
+            }
+            draft.offer(repair.places[0], edits::fix_kind(repair.role), status, &mended, &repair.changes, warnings);
         }
         if runs::failing(db, root).as_ref()?.len() > MAX_SEARCHED {
             draft.report.notes.push(format!(
@@ -193,6 +206,22 @@ impl Kind for Repairs {
         }
         Ok(())
     }
+}
+
+/// Puts both readings into the failure, and gives the warning for the fix.
+fn describe_dispute(draft: &mut Draft, member: MemberId, repair: &Repair) -> String {
+    let name = |id| draft.program.member(id).map_or("", |member| member.name.as_str());
+    let (edited, failing) = (name(repair.places[0].member), name(member));
+    let readings = match repair.places[0].member == member {
+        true => format!("either {failing} lacks a `requires`, or its body is wrong"),
+        false => format!("either {failing} claims too much, or {edited} is wrong"),
+    };
+    if let Some(failure) = draft.failure(member)
+        && failure.detail.as_ref().is_none_or(|detail| !detail.contains("either "))
+    {
+        failure.detail = Some(failure.detail.take().into_iter().chain([readings]).collect::<Vec<_>>().join(": "));
+    }
+    format!("runs cannot tell whether {edited} is what is wrong, so this is used only under --edit-only {edited}")
 }
 
 fn warnings(repair: &Repair) -> Vec<String> {

@@ -1,13 +1,16 @@
 //! The `runs` evidence: each member's tests, run natively. Other native evidence starts from the same suites.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::{Kind, RUNS, counterexamples, solver};
 use crate::dafny::interpreter::{Check, Violation};
+use crate::dafny::syntax::ast::MemberKind;
 use crate::dafny::{MemberId, NodeId, NodeKind, Place};
-use crate::evidence::runs::{Summary, is_testable};
+use crate::evidence::runs::{Outcome, Summary, Unfinished, is_testable};
 use crate::evidence::suite::{Recipe, Suite};
-use crate::evidence::verifier::{MemberResult, Verdict};
+use crate::evidence::verifier::{MemberResult, ObligationKind, Verdict};
 use crate::queries::database::{Db, File};
 use crate::queries::draft::Draft;
 use crate::queries::report::{self, Bindings, Choice, Diagnosis, NotRun, Obligation};
@@ -76,6 +79,20 @@ pub fn summary(db: &dyn Db, root: File, member: MemberId) -> Result<Summary, Err
     derived(db, root, member, &(), |suite| Summary::of(suite))
 }
 
+/// Sought only where Dafny has errors and every run that ended passed.
+#[salsa::tracked]
+fn unfinished(db: &dyn Db, root: File, member: MemberId) -> Result<Unfinished, Error> {
+    let summary = summary(db, root, member).as_ref()?;
+    match verdict(db, root, member)? {
+        Some(MemberResult { verdict: Verdict::Failed, obligations, .. })
+            if summary.failed == 0 && summary.passed > 0 =>
+        {
+            derived(db, root, member, obligations, |suite| Unfinished::of(suite, obligations))
+        }
+        _ => Ok(Unfinished::default()),
+    }
+}
+
 /// Evidence that is computed from the member's suite and from what `extra_key` stands for, through the disk cache.
 pub fn derived<R: Record>(
     db: &dyn Db,
@@ -116,6 +133,7 @@ impl Kind for Runs {
     fn write_facts(&self, db: &dyn Db, root: File, out: &mut FactWriter) -> Result<(), Error> {
         for &member in failing(db, root).as_ref()? {
             facts::runs::write(out, member, summary(db, root, member).as_ref()?);
+            facts::runs::write_unfinished(out, member, unfinished(db, root, member).as_ref()?);
         }
         Ok(())
     }
@@ -123,8 +141,8 @@ impl Kind for Runs {
     fn describe(&self, db: &dyn Db, root: File, draft: &mut Draft) -> Result<(), Error> {
         for &member in subjects(db, root).as_ref()? {
             let summary = summary(db, root, member).as_ref()?;
-            draft.report.runs.passed += u64::from(summary.passed);
-            draft.report.runs.failed += u64::from(summary.failed);
+            draft.report.runs.passed += u64::from(summary.distinct.0);
+            draft.report.runs.failed += u64::from(summary.distinct.1);
             let obstacle =
                 summary.obstacle.as_ref().map(|obstacle| match obstacle.at.and_then(|at| draft.locate(at)) {
                     Some(at) => format!("{} (line {})", obstacle.reason, at.line),
@@ -133,7 +151,10 @@ impl Kind for Runs {
             if let (Some(reason), 0, Some(member)) = (&obstacle, summary.failed, draft.program.member(member)) {
                 draft.report.not_run.push(NotRun { member: member.name.clone(), reason: reason.clone() });
             }
-            describe_failure(draft, member, summary, verdict(db, root, member)?, obstacle);
+            let dafny = verdict(db, root, member)?;
+            let unfinished = unfinished(db, root, member).as_ref()?;
+            let doubt = dafny.and_then(|result| doubt(draft, summary, unfinished, result));
+            describe_failure(draft, member, summary, dafny, obstacle, doubt);
         }
         Ok(())
     }
@@ -145,6 +166,7 @@ fn describe_failure(
     summary: &Summary,
     dafny: Option<&MemberResult>,
     obstacle: Option<String>,
+    doubt: Option<String>,
 ) {
     let witness = summary.witnesses.first();
     let mut violations: Vec<&Violation> = witness.iter().flat_map(|witness| &witness.violations).collect();
@@ -156,9 +178,10 @@ fn describe_failure(
         Some(Choice { location: draft.locate(*place)?, name: text(draft, *place)?, value: value.clone() })
     };
     let choices = witness.iter().flat_map(|witness| &witness.choices).filter_map(choose).collect();
-    let is_undecided = dafny.is_some_and(|result| is_undecided(draft, summary, result));
+    let is_false_lemma = draft.program.member(member).is_some_and(|it| it.decl.kind == MemberKind::Lemma)
+        && violations.first().is_some_and(|violation| violation.check == Check::Postcondition);
     let Some(failure) = draft.failure(member) else { return };
-    failure.runs = report::Runs { passed: summary.passed.into(), failed: summary.failed.into() };
+    failure.runs = report::Runs { passed: summary.distinct.0.into(), failed: summary.distinct.1.into() };
     failure
         .obligations
         .retain(|unproved| obligations.iter().all(|broken| broken.location.line != unproved.location.line));
@@ -166,23 +189,37 @@ fn describe_failure(
     (failure.obligations, failure.choices) = (obligations, choices);
     failure.input = witness.map(|witness| Bindings(witness.input.clone()));
     (failure.diagnosis, failure.detail) = match obstacle {
-        _ if summary.is_bug() => (Diagnosis::Bug, None),
+        _ if summary.is_bug() => {
+            (Diagnosis::Bug, is_false_lemma.then(|| "the claim is false, so no proof of it can succeed".into()))
+        }
         _ if witness.is_some() => {
             (Diagnosis::WrongHint, Some("either this hint or the code that it describes is wrong".into()))
         }
         _ if dafny.is_some_and(|result| result.verdict == Verdict::TimedOut) => (Diagnosis::Timeout, obstacle),
         Some(reason) => (Diagnosis::Unknown, Some(format!("it could not be run well enough: {reason}"))),
-        None if is_undecided => {
-            (Diagnosis::Unknown, Some("runs cannot decide the conditions that Dafny fails on".into()))
-        }
+        None if doubt.is_some() => (Diagnosis::Unknown, doubt),
         None => (Diagnosis::ProofGap, Some("the code is likely right, and the proof lacks a hint".into())),
     };
 }
 
-/// Whether the runs say nothing about any of Dafny's errors.
+/// Why the runs, which all passed, do not speak for the code.
+fn doubt(draft: &Draft, summary: &Summary, unfinished: &Unfinished, result: &MemberResult) -> Option<String> {
+    let lines: BTreeSet<u32> = unfinished.branches.iter().filter_map(|&at| Some(draft.locate(at)?.line)).collect();
+    let lines: Vec<String> = lines.iter().map(u32::to_string).collect();
+    let may_not_end = result.obligations.iter().any(|error| error.kind == ObligationKind::Termination)
+        && summary.groups.iter().any(|group| matches!(group.outcome, Outcome::Exhausted(_)));
+    match &lines[..] {
+        _ if is_undecided(draft, summary, result) => Some("runs cannot decide a condition that Dafny fails on".into()),
+        [line] => Some(format!("no run completed the case on line {line}, so the fault may be there")),
+        [_, ..] => Some(format!("no run completed the cases on lines {}, so the fault may be there", lines.join(", "))),
+        [] => may_not_end.then(|| "Dafny cannot show that it ends, and some runs did not".into()),
+    }
+}
+
+/// Whether the runs say nothing about one of Dafny's errors.
 fn is_undecided(draft: &Draft, summary: &Summary, result: &MemberResult) -> bool {
     let span = |place| draft.program.locate(place).map(|(_, span)| span);
-    result.obligations.iter().all(|error| {
+    result.obligations.iter().any(|error| {
         let mut places = error.related.iter().map(|related| related.at.place).chain([error.at.place]);
         let covers = |open: &Place, place: Place| {
             open.member == place.member && span(*open).zip(span(place)).is_some_and(|(a, b)| a.covers(b))

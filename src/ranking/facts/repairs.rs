@@ -2,15 +2,16 @@
 
 use super::FactWriter;
 use crate::dafny::MemberId;
+use crate::evidence::edits::{self, EditKind, Flaw, Roles};
 use crate::evidence::repairs::trials::{Outcome, Trial};
-use crate::evidence::repairs::{Repairs, Role, Trait};
+use crate::evidence::repairs::{Repairs, Trait};
 
 pub fn write(out: &mut FactWriter, member: MemberId, repairs: &Repairs) {
     for (index, repair) in repairs.complete.iter().enumerate() {
         let role = match repair.role {
-            Role::Code => "code",
-            Role::Proof => "proof",
-            Role::Contract => "contract",
+            EditKind::Code => "code",
+            EditKind::Proof => "proof",
+            EditKind::Contract => "contract",
         };
         out.add(
             "Repair",
@@ -38,6 +39,18 @@ pub fn write(out: &mut FactWriter, member: MemberId, repairs: &Repairs) {
     repairs.angelic.iter().for_each(|&(place, share)| out.add("Angelic", [member.into(), place.into(), share.into()]));
 }
 
+pub fn write_roles(out: &mut FactWriter, member: MemberId, roles: &Roles) {
+    for (other, role) in roles.others() {
+        let name = match role {
+            edits::Role::Subject => continue,
+            edits::Role::Step => "step",
+            edits::Role::Specification => "specification",
+            edits::Role::Test => "test",
+        };
+        out.add("MemberRole", [member.into(), other.into(), name.into()]);
+    }
+}
+
 pub fn write_trials(out: &mut FactWriter, trials: &[Trial]) {
     for trial in trials {
         let verdict = match trial.outcome {
@@ -60,5 +73,21 @@ fn name(observed: Trait) -> &'static str {
         Trait::Boundary => "boundary",
         Trait::MendsOthers => "mends-others",
         Trait::Untested => "untested",
+        Trait::Degenerate => "degenerate",
+        Trait::Disputed => "disputed",
+        Trait::Flawed(flaw) => match flaw {
+            Flaw::Escapes => "escapes",
+            Flaw::RestatesConclusion => "restates-conclusion",
+            Flaw::CopiesSpecification => "copies-specification",
+            Flaw::Tautology => "tautology",
+            Flaw::DropsLoop => "drops-loop",
+            Flaw::SkipsCheck => "skips-check",
+            Flaw::Aborts => "aborts",
+            Flaw::IgnoresInput => "ignores-input",
+            Flaw::DropsWork => "drops-work",
+            Flaw::TrivialResult => "trivial-result",
+            Flaw::ConstantPart => "constant-part",
+            Flaw::DeadCode => "dead-code",
+        },
     }
 }

@@ -3,7 +3,7 @@
 use super::FactWriter;
 use crate::dafny::MemberId;
 use crate::dafny::interpreter::Check;
-use crate::evidence::runs::{Outcome, Summary};
+use crate::evidence::runs::{Outcome, Summary, Unfinished};
 
 pub fn write(out: &mut FactWriter, member: MemberId, summary: &Summary) {
     out.add("Tested", [member.into(), summary.passed.into(), summary.failed.into()]);
@@ -29,6 +29,10 @@ pub fn write(out: &mut FactWriter, member: MemberId, summary: &Summary) {
         out.add("TestRun", [run.clone(), member.into(), outcome.into(), group.tests.into()]);
         group.covered.iter().for_each(|&place| out.add("Covers", [run.clone(), place.into()]));
     }
+}
+
+pub fn write_unfinished(out: &mut FactWriter, member: MemberId, unfinished: &Unfinished) {
+    unfinished.branches.iter().for_each(|&branch| out.add("Unfinished", [member.into(), branch.into()]));
 }
 
 /// The name of the obligation that Dafny has for the check.

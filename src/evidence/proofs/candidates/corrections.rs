@@ -13,7 +13,16 @@ pub fn guess(hint: &Term, numbers: &[Term]) -> Vec<Term> {
         Some((left, And, right)) => vec![left.clone(), right.clone()],
         _ => Vec::new(),
     });
-    distinct(near.into_iter().chain(renamed).chain(shortened)).into_iter().filter(|term| term != hint).collect()
+    distinct(near.into_iter().chain(renamed).chain(shortened))
+        .into_iter()
+        .filter(|term| term != hint && !is_trivial(term))
+        .collect()
+}
+
+/// `i == i` is true, but corrects nothing.
+fn is_trivial(term: &Term) -> bool {
+    let compares = matches!(term.head, Shape::Chain(_)) || matches!(term.head, Shape::Binary(op) if op.is_comparison());
+    (compares && term.args.windows(2).any(|pair| pair[0] == pair[1])) || term.args.iter().any(is_trivial)
 }
 
 /// The term with one part changed, for each part and each change.

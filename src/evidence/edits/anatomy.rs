@@ -1,0 +1,167 @@
+//! A member with its names resolved, and the line between its code and its hints.
+
+use crate::dafny::syntax::ast::*;
+use crate::dafny::syntax::walk::Syntax;
+use crate::dafny::types::{Checked, Head, Meaning, RoutineId, Signature, World};
+use crate::dafny::{Member, MemberId, NodeId, Program, Span};
+
+pub struct Anatomy<'p> {
+    pub world: World<'p>,
+    pub routine: RoutineId,
+    pub member: &'p Member,
+    pub decl: &'p MemberDecl,
+    pub checked: Checked,
+}
+
+impl<'p> Anatomy<'p> {
+    pub fn new(program: &'p Program, routine: RoutineId) -> Anatomy<'p> {
+        let world = World::new(program);
+        let (member, checked) = (world.signature(routine).member, Checked::new(&world, routine));
+        Anatomy { world, routine, member, decl: &member.decl, checked }
+    }
+
+    pub fn of(program: &'p Program, member: MemberId) -> Option<Anatomy<'p>> {
+        Some(Anatomy::new(program, World::new(program).routine_of(member)?))
+    }
+
+    pub fn words(&self, span: Span) -> Vec<&'p [u8]> {
+        let file = self.world.program.file(self.member.file);
+        file.tokens_in(span).iter().map(|token| file.slice(token.span)).collect()
+    }
+
+    /// The member that a name or a selection refers to.
+    pub fn named(&self, node: NodeId) -> Option<&Signature<'p>> {
+        if let &Meaning::Routine(id) = self.checked.meaning(node) { Some(self.world.signature(id)) } else { None }
+    }
+
+    /// What a call calls, or the constant or function that a name stands for.
+    pub fn applied(&self, expr: &Expr) -> Option<&Signature<'p>> {
+        match &expr.kind {
+            ExprKind::Call { callee, .. } => self.named(callee.id),
+            _ => self.named(expr.id),
+        }
+    }
+
+    /// The members named at or below a node, with repeats.
+    pub fn named_in(&self, syntax: Syntax) -> Vec<&Signature<'p>> {
+        let mut all = Vec::new();
+        syntax.for_each(&mut |node| all.extend(self.named(node.id())));
+        all
+    }
+
+    /// The variables named at or below a node, by their declarations.
+    pub fn variables_in(&self, syntax: Syntax) -> Vec<NodeId> {
+        let mut all = Vec::new();
+        syntax.for_each(&mut |node| all.extend(self.variable(node.id())));
+        all
+    }
+
+    pub fn variable(&self, node: NodeId) -> Option<NodeId> {
+        if let &Meaning::Local(variable) = self.checked.meaning(node) { Some(variable) } else { None }
+    }
+
+    pub fn clauses(&self, kind: ClauseKind) -> impl Iterator<Item = &'p Expr> + use<'p> {
+        clause_exprs(&self.decl.clauses, kind)
+    }
+
+    pub fn bodies(&self) -> impl Iterator<Item = Syntax<'p>> + use<'p> {
+        let blocks = self.decl.block().into_iter().chain(&self.decl.by_method).map(Syntax::Block);
+        blocks.chain(self.decl.expr().map(Syntax::Expr))
+    }
+
+    /// In a member without postconditions, the assertions are what it promises.
+    pub fn promises_by_assertions(&self) -> bool {
+        self.decl.block().is_some() && self.clauses(ClauseKind::Ensures).next().is_none()
+    }
+
+    /// The conditions of the `expect` statements, and of the assertions where they are the promise.
+    pub fn checks(&self) -> Vec<&'p Expr> {
+        let mut all = Vec::new();
+        Syntax::Member(self.decl).for_each(&mut |node| match node {
+            Syntax::Stmt(Stmt { kind: StmtKind::Expect(parts), .. }) => all.extend(parts.first()),
+            Syntax::Stmt(Stmt { kind: StmtKind::Assert { condition, .. }, .. }) if self.promises_by_assertions() => {
+                all.push(condition)
+            }
+            _ => {}
+        });
+        all
+    }
+
+    /// A lemma, or a method that is used as one: it promises something, but gives and changes nothing.
+    pub fn is_lemma(&self) -> bool {
+        let only_promises = self.decl.kind == MemberKind::Method
+            && self.decl.results.is_empty()
+            && self.clauses(ClauseKind::Modifies).next().is_none()
+            && self.clauses(ClauseKind::Ensures).next().is_some();
+        only_promises || self.decl.kind == MemberKind::Lemma
+    }
+
+    /// Whether the member is there only to try others: it says so, or it gives back nothing and just checks.
+    pub fn is_test(&self) -> bool {
+        let decl = self.decl;
+        let mut has_invariants = false;
+        Syntax::Member(decl).for_each(&mut |node| {
+            has_invariants |= matches!(node, Syntax::Clause(clause) if clause.kind == ClauseKind::Invariant)
+        });
+        let is_other_code = |named: &&Signature| named.decl.kind != MemberKind::Lemma;
+        let only_checks = matches!(decl.kind, MemberKind::Method | MemberKind::Lemma)
+            && decl.results.is_empty()
+            && self.promises_by_assertions()
+            && self.clauses(ClauseKind::Modifies).next().is_none()
+            && !has_invariants
+            && !self.checks().is_empty()
+            && (decl.params.is_empty() || self.bodies().any(|body| self.named_in(body).iter().any(is_other_code)));
+        only_checks || has_attribute(&decl.attributes, "test")
+    }
+
+    /// Visits the bodies without their hints, parents first.
+    pub fn for_each_code(&self, visit: &mut dyn FnMut(Syntax<'p>)) {
+        self.bodies().for_each(|body| self.split(body, visit, &mut |_| {}));
+    }
+
+    /// Visits each node of code, and each hint as a whole.
+    pub fn split(&self, syntax: Syntax<'p>, code: &mut dyn FnMut(Syntax<'p>), hint: &mut dyn FnMut(Syntax<'p>)) {
+        match syntax {
+            Syntax::Clause(_) => hint(syntax),
+            Syntax::Stmt(stmt) if self.is_hint(stmt) => hint(syntax),
+            _ => {
+                code(syntax);
+                syntax.for_each_child(&mut |child| self.split(child, code, hint));
+            }
+        }
+    }
+
+    /// Whether the statement only helps the proof.
+    pub fn is_hint(&self, stmt: &Stmt) -> bool {
+        let is_lemma = |call: &Expr| self.applied(call).is_some_and(|callee| callee.decl.kind == MemberKind::Lemma);
+        let are_hints = |block: &Block| !block.stmts.is_empty() && block.stmts.iter().all(|it| self.is_hint(it));
+        let is_ghost_local = |target: &Expr| match &target.kind {
+            ExprKind::Name(name, _) => {
+                let local = self.checked.scope(target.id).find(&name.text);
+                local.is_some_and(|local| local.ghost && self.decl.results.iter().all(|it| it.id != local.node))
+            }
+            _ => false,
+        };
+        match &stmt.kind {
+            StmtKind::Assert { .. } | StmtKind::Calc { .. } | StmtKind::Reveal(_) => true,
+            StmtKind::Call(call) => is_lemma(call),
+            StmtKind::Var { init: Some(Update::Values(values)), .. } if values.iter().any(is_lemma) => true,
+            StmtKind::Var { vars, .. } => vars.iter().all(|var| var.ghost),
+            StmtKind::VarPattern { ghost, .. } => *ghost,
+            StmtKind::Assign { targets, .. } => !targets.is_empty() && targets.iter().all(is_ghost_local),
+            StmtKind::Forall { clauses, body, .. } => !clauses.is_empty() || body.as_ref().is_some_and(are_hints),
+            StmtKind::Block(block) => are_hints(block),
+            StmtKind::Label { stmt, .. } => self.is_hint(stmt),
+            StmtKind::If { then, otherwise, .. } => are_hints(then) && otherwise.iter().all(|it| self.is_hint(it)),
+            _ => false,
+        }
+    }
+}
+
+pub fn is_function(signature: &Signature) -> bool {
+    matches!(signature.decl.kind, MemberKind::Function | MemberKind::Const)
+}
+
+pub fn is_predicate(signature: &Signature) -> bool {
+    is_function(signature) && signature.results.first().is_some_and(|ty| ty.head == Head::Bool)
+}

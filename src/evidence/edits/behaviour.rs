@@ -1,0 +1,195 @@
+//! What one version of a program does on a set of inputs: which code runs, and which values vary.
+
+use rustc_hash::FxHashMap;
+
+use super::anatomy::Anatomy;
+use super::spoken::Spoken;
+use super::{Flaw, Roles, Sample};
+use crate::dafny::interpreter::{Code, Event, Machine, Options, Run, Settings, Value, Watcher};
+use crate::dafny::syntax::ast::*;
+use crate::dafny::syntax::walk::Syntax;
+use crate::dafny::types::{RoutineId, World};
+use crate::dafny::{MemberId, NodeId, Place, Program};
+
+/// A value that stays the same through fewer runs than this may do so by chance.
+const ENOUGH_RUNS: u32 = 8;
+
+pub struct Behaviour {
+    /// One for each sample, with the values that its claim speaks of.
+    pub runs: Vec<(Run, Vec<Value>)>,
+    /// The statements and expressions that ran. A statement has no value.
+    seen: FxHashMap<Place, Variety>,
+    outcomes: FxHashMap<MemberId, Outcome>,
+}
+
+#[derive(Clone, Default)]
+struct Variety {
+    first: Option<Value>,
+    varies: bool,
+    runs: u32,
+    last_run: usize,
+}
+
+/// What the calls of one member came to.
+#[derive(Clone, Default)]
+struct Outcome {
+    results: Vec<Variety>,
+    /// For each parameter of a function, whether the result ever differed from it.
+    departs: Vec<bool>,
+}
+
+impl Variety {
+    fn add(&mut self, run: usize, value: Option<&Value>) {
+        self.runs += u32::from(self.runs == 0 || self.last_run != run);
+        self.last_run = run;
+        if let Some(value) = value.filter(|_| !self.varies) {
+            // Objects are numbered anew in each run, so equal numbers say nothing.
+            self.varies = matches!(value, Value::Ref(_)) || self.first.get_or_insert_with(|| value.clone()) != value;
+        }
+    }
+
+    fn is_constant(&self) -> bool {
+        self.first.is_some() && !self.varies && self.runs >= ENOUGH_RUNS
+    }
+}
+
+impl Behaviour {
+    pub fn of(program: &Program, entry: MemberId, samples: &[Sample], options: Options, roles: &Roles) -> Option<Self> {
+        let world = World::new(program);
+        let routine = world.routine_of(entry)?;
+        let code = Code::new(world, &[routine], options);
+        let (exprs, stmts) = code.size();
+        let (exprs, stmts) = (vec![Variety::default(); exprs], vec![false; stmts]);
+        let spoken = Spoken::new(&code, routine, roles);
+        let mut observer = Observer { run: 0, exprs, stmts, outcomes: FxHashMap::default(), spoken };
+        let mut runs = Vec::new();
+        for (index, sample) in samples.iter().enumerate() {
+            observer.run = index;
+            let settings = Settings { steps: sample.steps, ..Settings::default() };
+            runs.push((code.watch(routine, &sample.input, settings, &mut observer), observer.spoken.take()));
+        }
+        let mut seen = FxHashMap::default();
+        for (id, compiled) in code.reachable(routine).into_iter().filter_map(|id| Some((id, code.routine(id)?))) {
+            let member = code.world.signature(id).member;
+            let stmts = compiled.stmt_at.iter().filter(|(_, stmt)| observer.stmts[stmt.0 as usize]);
+            seen.extend(stmts.map(|(&node, _)| (member.place(node), Variety::default())));
+            let exprs = compiled.expr_at.iter().map(|(&node, expr)| (node, &observer.exprs[expr.0 as usize]));
+            seen.extend(exprs.filter(|(_, it)| it.runs > 0).map(|(node, it)| (member.place(node), it.clone())));
+        }
+        Some(Behaviour { runs, seen, outcomes: observer.outcomes })
+    }
+
+    fn ran(&self, anatomy: &Anatomy, node: NodeId) -> bool {
+        self.seen.contains_key(&anatomy.member.place(node))
+    }
+
+    /// How many statements, and branches of expressions, no run came to.
+    pub fn dead_code(&self, anatomy: &Anatomy) -> usize {
+        let mut dead = 0;
+        anatomy.for_each_code(&mut |node| {
+            let parts = match node {
+                Syntax::Stmt(stmt) if !matches!(stmt.kind, StmtKind::Block(_)) => vec![stmt.id],
+                Syntax::Expr(Expr { kind: ExprKind::If(_, then, otherwise), .. }) => {
+                    vec![then.without_parens().id, otherwise.without_parens().id]
+                }
+                Syntax::Expr(Expr { kind: ExprKind::Match(_, cases), .. }) => {
+                    cases.iter().map(|case| case.body.without_parens().id).collect()
+                }
+                _ => Vec::new(),
+            };
+            dead += parts.into_iter().filter(|&part| !self.ran(anatomy, part)).count();
+        });
+        dead
+    }
+
+    /// How many assertions and `expect` statements no run came to.
+    pub fn dead_checks(&self, anatomy: &Anatomy) -> usize {
+        let mut dead = 0;
+        Syntax::Member(anatomy.decl).for_each(&mut |node| {
+            let is_check = matches!(node, Syntax::Stmt(stmt) if matches!(stmt.kind.name(), "assert" | "expect"));
+            dead += usize::from(is_check && !self.ran(anatomy, node.id()));
+        });
+        dead
+    }
+
+    /// What the new version of a member no longer does.
+    pub fn flaws(&self, old: &Anatomy, after: &Behaviour, new: &Anatomy) -> Vec<Flaw> {
+        let outcomes = self.outcomes.get(&old.member.id).zip(after.outcomes.get(&new.member.id));
+        let is_trivial = outcomes.is_some_and(|(before, after)| {
+            let is_watched = after.results.first().is_some_and(|result| result.runs >= ENOUGH_RUNS);
+            before.results.iter().zip(&after.results).any(|(before, after)| before.varies && after.is_constant())
+                || (is_watched && before.departs.iter().zip(&after.departs).any(|(&before, &after)| before && !after))
+        });
+        let found = [
+            (Flaw::TrivialResult, is_trivial),
+            (Flaw::ConstantPart, after.has_new_constant(old, new)),
+            (Flaw::DeadCode, after.dead_code(new) > self.dead_code(old)),
+        ];
+        found.into_iter().filter(|(_, holds)| *holds).map(|(flaw, _)| flaw).collect()
+    }
+
+    /// Whether an operation that the old version does not have gives one value, although its operands vary.
+    fn has_new_constant(&self, old: &Anatomy, new: &Anatomy) -> bool {
+        let variety = |expr: &Expr| self.seen.get(&new.member.place(expr.without_parens().id));
+        let mut found = false;
+        new.for_each_code(&mut |node| {
+            let Syntax::Expr(expr @ Expr { kind: ExprKind::Binary(..) | ExprKind::Chain(..), .. }) = node else {
+                return;
+            };
+            let varies = |part: &Syntax| matches!(part, Syntax::Expr(it) if variety(it).is_some_and(|it| it.varies));
+            if variety(expr).is_some_and(Variety::is_constant) && node.children().iter().any(varies) {
+                let words = new.words(expr.span);
+                found |= !old.words(old.decl.span).windows(words.len()).any(|known| known == words);
+            }
+        });
+        found
+    }
+}
+
+struct Observer {
+    run: usize,
+    exprs: Vec<Variety>,
+    stmts: Vec<bool>,
+    outcomes: FxHashMap<MemberId, Outcome>,
+    spoken: Spoken,
+}
+
+impl Observer {
+    fn add_outcome(&mut self, machine: &Machine, routine: RoutineId, value: Option<&Value>) {
+        let (member, Some(compiled)) = (machine.code.world.signature(routine).member, machine.code.routine(routine))
+        else {
+            return;
+        };
+        let held = |variable: &Variable| compiled.slots.get(&variable.id).map(|&slot| machine.local(slot));
+        let outcome = self.outcomes.entry(member.id).or_insert_with(|| Outcome {
+            results: vec![Variety::default(); member.decl.results.len()],
+            departs: vec![false; member.decl.params.len()],
+        });
+        for (variety, result) in outcome.results.iter_mut().zip(&member.decl.results) {
+            variety.add(self.run, value.or_else(|| held(result)));
+        }
+        for (departs, parameter) in outcome.departs.iter_mut().zip(&member.decl.params) {
+            *departs = *departs || value.is_none() || value != held(parameter);
+        }
+    }
+}
+
+impl Watcher for Observer {
+    fn on(&mut self, machine: &mut Machine, event: Event) {
+        self.spoken.observe(machine, &event);
+        let routine = machine.routine();
+        let body = || machine.code.routine(routine).and_then(|compiled| compiled.value);
+        match event {
+            Event::BeginStmt(id) => self.stmts[id.0 as usize] = true,
+            Event::EndExpr(id, result) => {
+                let value = result.as_ref().ok();
+                self.exprs[id.0 as usize].add(self.run, value);
+                if value.is_some() && body() == Some(id) {
+                    self.add_outcome(machine, routine, value);
+                }
+            }
+            Event::Exit(_) if body().is_none() => self.add_outcome(machine, routine, None),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! What the text of a member's code computes and uses, so that an edit which throws some of it away can be told.
+
+use rustc_hash::FxHashSet;
+
+use super::Flaw;
+use super::anatomy::{Anatomy, is_function, is_predicate};
+use super::liveness::Liveness;
+use crate::dafny::syntax::ast::*;
+use crate::dafny::syntax::walk::Syntax;
+use crate::dafny::types::Signature;
+use crate::dafny::{MemberId, NodeId, NodeKind};
+
+/// Counts, since the nodes of two versions do not correspond.
+#[derive(Default)]
+pub struct Work {
+    /// These four count only what bears on the outcome.
+    parameters: usize,
+    loops: usize,
+    calls: usize,
+    recursive_calls: usize,
+    /// Variables that are given a computed value which bears on nothing.
+    wasted: usize,
+    /// Variables that nothing reads.
+    pub unread: usize,
+    /// Calls that leave the member's job to its own specification.
+    borrowed: usize,
+    /// Operations such as `j == j`, whose operands are the same.
+    trivial: usize,
+}
+
+impl Work {
+    pub fn of(anatomy: &Anatomy) -> Work {
+        let (mut work, live) = (Work::default(), Liveness::of(anatomy));
+        let (mut read, mut declared) = (FxHashSet::default(), Vec::from_iter(&anatomy.decl.params));
+        let mut targets = FxHashSet::default();
+        let equated = equated_with_results(anatomy);
+        let kinds_around = |node| anatomy.member.ancestors(node).map(|id| anatomy.member.nodes()[id.index()].kind);
+        let is_live = |node: NodeId| {
+            let is_statement = |id: &NodeId| matches!(anatomy.member.nodes()[id.index()].kind, NodeKind::Stmt(_));
+            anatomy.member.ancestors(node).find(is_statement).is_none_or(|it| live.statements.contains(&it))
+        };
+        anatomy.for_each_code(&mut |node| {
+            read.extend(anatomy.variable(node.id()).filter(|_| !targets.contains(&node.id())));
+            if let Some(callee) = anatomy.named(node.id()).filter(|it| it.decl.kind != MemberKind::Const) {
+                work.calls += usize::from(is_live(node.id()));
+                work.recursive_calls += usize::from(is_live(node.id()) && callee.member.id == anatomy.member.id);
+            }
+            work.borrowed += usize::from(matches!(node, Syntax::Expr(expr) if borrows(anatomy, expr, &equated)));
+            match node {
+                Syntax::Stmt(stmt) => {
+                    match &stmt.kind {
+                        StmtKind::Var { vars, .. } => declared.extend(vars),
+                        StmtKind::Assign { targets: all, .. } => targets.extend(all.iter().map(|target| target.id)),
+                        _ => {}
+                    }
+                    match (stmt.kind.name(), is_live(stmt.id)) {
+                        ("while" | "for", true) => work.loops += 1,
+                        ("var" | "assign", false) => work.wasted += usize::from(computes(anatomy, stmt)),
+                        _ => {}
+                    }
+                }
+                Syntax::Expr(Expr { kind: ExprKind::Let { patterns, .. }, .. }) => declared.extend(
+                    patterns.iter().filter_map(|it| if let Pattern::Name(name) = it { Some(name) } else { None }),
+                ),
+                _ => {}
+            }
+        });
+        Syntax::Member(anatomy.decl).for_each(&mut |node| {
+            let Syntax::Expr(Expr { kind: ExprKind::Binary(operator, left, right), .. }) = node else { return };
+            let may_repeat = matches!(operator.op, BinaryOp::Add | BinaryOp::Mul | BinaryOp::ShiftLeft);
+            // An assertion such as `s[i] == s[i]` gives the solver a term to match.
+            let is_asserted = || kinds_around(node.id()).any(|kind| kind == NodeKind::Stmt("assert"));
+            work.trivial +=
+                usize::from(!may_repeat && anatomy.words(left.span) == anatomy.words(right.span) && !is_asserted());
+        });
+        let matters = |parameter: &&Variable| match anatomy.decl.block() {
+            Some(_) => live.inputs.contains(&parameter.id),
+            None => read.contains(&parameter.id),
+        };
+        work.parameters = anatomy.decl.params.iter().filter(matters).count();
+        work.unread = declared.iter().filter(|variable| !variable.ghost && !read.contains(&variable.id)).count();
+        work
+    }
+
+    /// What the `after` version has lost.
+    pub fn flaws(&self, after: &Work) -> Vec<Flaw> {
+        let is_unused = after.wasted > self.wasted || after.unread > self.unread || after.calls < self.calls;
+        let found = [
+            (Flaw::CopiesSpecification, after.borrowed > self.borrowed),
+            (Flaw::Tautology, after.trivial > self.trivial),
+            (Flaw::DropsLoop, after.loops < self.loops),
+            (Flaw::IgnoresInput, after.parameters < self.parameters),
+            (Flaw::DropsWork, is_unused || (self.recursive_calls > 0 && after.recursive_calls == 0)),
+        ];
+        found.into_iter().filter(|(_, holds)| *holds).map(|(flaw, _)| flaw).collect()
+    }
+}
+
+/// Whether the statement's values come from variables or calls, unlike a constant that a variable starts with.
+fn computes(anatomy: &Anatomy, stmt: &Stmt) -> bool {
+    let (StmtKind::Var { init: Some(Update::Values(values)), .. }
+    | StmtKind::Assign { update: Update::Values(values), .. }) = &stmt.kind
+    else {
+        return false;
+    };
+    let mut values = values.iter().map(Syntax::Expr);
+    values.any(|value| !anatomy.variables_in(value).is_empty() || !anatomy.named_in(value).is_empty())
+}
+
+/// Whether a call does the member's job for it: the postcondition equates a result with that function, or the call
+/// puts the member's own inputs to a specification that recurs or searches. Ghost code may use a ghost function freely.
+fn borrows(anatomy: &Anatomy, call: &Expr, equated: &FxHashSet<MemberId>) -> bool {
+    let Some(function) = anatomy.applied(call).filter(|_| matches!(call.kind, ExprKind::Call { .. })) else {
+        return false;
+    };
+    let inputs = anatomy.variables_in(Syntax::Expr(call));
+    let is_parameter = |variable: &NodeId| anatomy.decl.params.iter().any(|it| it.id == *variable);
+    let is_promised = || {
+        let mut named = anatomy.clauses(ClauseKind::Ensures).flat_map(|it| anatomy.named_in(Syntax::Expr(it)));
+        named.any(|it| it.member.id == function.member.id)
+    };
+    is_function(function)
+        && function.member.id != anatomy.member.id
+        && (!function.decl.modifiers.ghost || anatomy.decl.kind == MemberKind::Function)
+        && (equated.contains(&function.member.id)
+            || (!inputs.is_empty()
+                && inputs.iter().all(is_parameter)
+                && (is_predicate(function) || is_promised())
+                && recurs_or_searches(anatomy, function)))
+}
+
+fn equated_with_results(anatomy: &Anatomy) -> FxHashSet<MemberId> {
+    let is_result = |expr: &Expr| {
+        anatomy.variable(expr.id).is_some_and(|variable| anatomy.decl.results.iter().any(|it| it.id == variable))
+            || anatomy.applied(expr).is_some_and(|it| it.member.id == anatomy.member.id)
+    };
+    let mut found: Vec<&Signature> = Vec::new();
+    for clause in anatomy.clauses(ClauseKind::Ensures).map(Syntax::Expr) {
+        clause.for_each(&mut |node| {
+            let Syntax::Expr(Expr { kind: ExprKind::Binary(operator, left, right), .. }) = node else { return };
+            let sides = [(left, right), (right, left)].map(|(a, b)| (a.without_parens(), b.without_parens()));
+            for (result, value) in sides.into_iter().filter(|_| matches!(operator.op, BinaryOp::Eq | BinaryOp::Iff)) {
+                found.extend(anatomy.applied(value).filter(|_| is_result(result)));
+            }
+        });
+    }
+    found.into_iter().map(|function| function.member.id).collect()
+}
+
+fn recurs_or_searches(anatomy: &Anatomy, function: &Signature) -> bool {
+    let is_hard = |member: &crate::dafny::Member| {
+        let mut found = false;
+        member.decl.expr().map(Syntax::Expr).into_iter().for_each(|body| {
+            body.for_each(&mut |node| {
+                let Syntax::Expr(expr) = node else { return };
+                found |= match &expr.kind {
+                    ExprKind::Quantifier { .. } | ExprKind::SetOf { .. } | ExprKind::MapOf { .. } => true,
+                    ExprKind::Name(name, _) | ExprKind::Select(_, name, _) => name.text == member.decl.name.text,
+                    _ => false,
+                };
+            })
+        });
+        found
+    };
+    anatomy.world.program.reached_from(function.member.id).into_iter().any(is_hard)
+}

@@ -1,0 +1,185 @@
+//! The branches that no passing run completed, of those that lead to what Dafny cannot prove. Runs say nothing of them.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use crate::dafny::interpreter::{Event, ExprId, Machine, StmtId, Value, Watcher};
+use crate::dafny::syntax::ast::*;
+use crate::dafny::syntax::walk::Syntax;
+use crate::dafny::{Member, NodeId, NodeKind, Place, flow};
+use crate::evidence::suite::Suite;
+use crate::evidence::verifier::{Obligation, ObligationKind};
+use crate::tools::cache::Record;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Unfinished {
+    /// The first statement or the expression of each branch, or the guard of an `if` that was never false. A branch
+    /// inside another of them is left out.
+    pub branches: Vec<Place>,
+}
+
+impl Record for Unfinished {
+    const KIND: &'static str = "unfinished";
+    const VERSION: u32 = 1;
+}
+
+/// What a run has to show for a branch to count as taken.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Sign {
+    Stmt(StmtId),
+    Expr(ExprId),
+    False(ExprId),
+}
+
+struct Branch {
+    node: NodeId,
+    sign: Sign,
+}
+
+impl Unfinished {
+    pub fn of(suite: &Suite, errors: &[Obligation]) -> Unfinished {
+        let member = suite.code.world.signature(suite.routine).member;
+        let mut open = branches(suite, errors);
+        let leading = leading_to(member, errors);
+        let statement = |node| member.ancestors(node).find(|id| leading.contains_key(id));
+        open.retain(|branch| statement(branch.node).is_none_or(|statement| leading[&statement]));
+        for test in suite.passing() {
+            if open.is_empty() {
+                break;
+            }
+            let mut awaited = Awaited(open.iter().map(|branch| branch.sign).collect());
+            suite.code.watch(suite.routine, &test.input, test.settings(), &mut awaited);
+            open.retain(|branch| awaited.0.contains(&branch.sign));
+        }
+        let nodes: FxHashSet<NodeId> = open.iter().map(|branch| branch.node).collect();
+        let is_outermost =
+            |branch: &&Branch| !member.ancestors(branch.node).skip(1).any(|outer| nodes.contains(&outer));
+        let first_inside = |node: NodeId| {
+            let mut children = (0..).map(NodeId).zip(member.nodes()).filter(|(_, it)| it.parent == Some(node));
+            let is_block = member.nodes()[node.index()].kind == NodeKind::Block;
+            children.find(|(_, it)| is_block && matches!(it.kind, NodeKind::Stmt(_))).map_or(node, |(id, _)| id)
+        };
+        Unfinished {
+            branches: open.iter().filter(is_outermost).map(|it| member.place(first_inside(it.node))).collect(),
+        }
+    }
+}
+
+/// Those of the member's body, and the conclusions of the implications that Dafny cannot prove.
+fn branches(suite: &Suite, errors: &[Obligation]) -> Vec<Branch> {
+    let (member, mut found) = (suite.code.world.signature(suite.routine).member, Vec::new());
+    let Some(routine) = suite.code.routine(suite.routine) else { return found };
+    let block = |block: &Block| {
+        let sign = Sign::Stmt(*routine.stmt_at.get(&block.id)?);
+        (!is_impossible(block)).then_some(Branch { node: block.id, sign })
+    };
+    let compiled = |expr: &Expr| routine.expr_at.get(&expr.without_parens().id).copied();
+    let operand = |expr: &Expr| {
+        let is_excluded = matches!(&expr.without_parens().kind, ExprKind::After(stmt, _) if asserts_false(stmt));
+        Some(Branch { node: expr.id, sign: Sign::Expr(compiled(expr).filter(|_| !is_excluded)?) })
+    };
+    let named =
+        errors.iter().flat_map(|error| error.related.iter().map(|related| related.at.place).chain([error.at.place]));
+    let named = named.filter(|place| place.member == member.id);
+    let unproved: FxHashSet<NodeId> = named.flat_map(|place| member.ancestors(place.node)).collect();
+    let mut pending = vec![Syntax::Member(&member.decl)];
+    while let Some(node) = pending.pop() {
+        let is_condition = match node {
+            Syntax::Stmt(stmt) => matches!(stmt.kind.name(), "assert" | "assume" | "expect" | "calc" | "forall"),
+            Syntax::Expr(expr) => {
+                matches!(expr.kind, ExprKind::Quantifier { .. } | ExprKind::SetOf { .. } | ExprKind::MapOf { .. })
+            }
+            other => matches!(other, Syntax::Clause(_)),
+        };
+        if is_condition && !unproved.contains(&node.id()) {
+            continue;
+        }
+        match node {
+            Syntax::Stmt(stmt) => match &stmt.kind {
+                StmtKind::If { guard, then, otherwise } => {
+                    found.extend(block(then));
+                    found.extend(match otherwise.as_deref() {
+                        Some(Stmt { kind: StmtKind::Block(otherwise), .. }) => block(otherwise),
+                        Some(_) => None,
+                        None => compiled(guard).map(|id| Branch { node: guard.id, sign: Sign::False(id) }),
+                    });
+                }
+                StmtKind::IfCase(arms) | StmtKind::WhileCase { alternatives: arms, .. } => {
+                    found.extend(arms.iter().filter_map(|arm| block(&arm.body)))
+                }
+                StmtKind::Match { cases, .. } => found.extend(cases.iter().filter_map(|case| block(&case.body))),
+                StmtKind::While { body, .. } | StmtKind::For { body, .. } => {
+                    found.extend(body.iter().filter_map(block))
+                }
+                _ => {}
+            },
+            Syntax::Expr(expr) => match &expr.kind {
+                ExprKind::If(_, then, otherwise) => {
+                    found.extend([then, otherwise].into_iter().filter_map(|it| operand(it)))
+                }
+                ExprKind::Match(_, cases) => found.extend(cases.iter().filter_map(|case| operand(&case.body))),
+                ExprKind::Binary(Operator { op: BinaryOp::Implies, .. }, _, right) => found.extend(operand(right)),
+                _ => {}
+            },
+            _ => {}
+        }
+        pending.extend(node.children().into_iter().rev());
+    }
+    found
+}
+
+/// A branch that its author holds to be impossible, as in a proof by contradiction.
+fn is_impossible(block: &Block) -> bool {
+    block.stmts.iter().any(asserts_false)
+}
+
+fn asserts_false(stmt: &Stmt) -> bool {
+    matches!(&stmt.kind, StmtKind::Assert { condition, .. } if matches!(condition.kind, ExprKind::Bool(false)))
+}
+
+/// For each statement and block of a method, whether control can pass from it to one of the errors.
+fn leading_to(member: &Member, errors: &[Obligation]) -> FxHashMap<NodeId, bool> {
+    let edges = flow::edges(member);
+    let mut leading: FxHashMap<NodeId, bool> = edges.iter().map(|&(_, to)| (to, false)).collect();
+    let exit = member.decl.block().and_then(|body| body.close);
+    let statement = |error: &Obligation| {
+        let own = member.ancestors(error.at.place.node).find(|id| leading.contains_key(id));
+        own.filter(|_| error.at.place.member == member.id)
+            .or(exit.filter(|_| error.kind == ObligationKind::Postcondition))
+    };
+    let mut pending: Vec<NodeId> = errors.iter().filter_map(statement).collect();
+    let mut predecessors = FxHashMap::<NodeId, Vec<NodeId>>::default();
+    edges.iter().for_each(|&(from, to)| predecessors.entry(to).or_default().push(from));
+    while let Some(node) = pending.pop() {
+        if leading.get_mut(&node).is_some_and(|leads| !std::mem::replace(leads, true)) {
+            pending.extend(predecessors.get(&node).into_iter().flatten());
+        }
+    }
+    // A block leads where its first statement does.
+    Syntax::Member(&member.decl).for_each(&mut |node| {
+        if let Syntax::Block(block) = node
+            && let Some(&leads) = block.stmts.first().and_then(|first| leading.get(&first.id))
+        {
+            leading.insert(block.id, leads);
+        }
+    });
+    leading
+}
+
+struct Awaited(FxHashSet<Sign>);
+
+impl Watcher for Awaited {
+    fn on(&mut self, _: &mut Machine, event: Event) {
+        let sign = match event {
+            Event::BeginStmt(id) => Sign::Stmt(id),
+            Event::EndExpr(id, Ok(value)) => {
+                if *value == Value::Bool(false) {
+                    self.0.remove(&Sign::False(id));
+                }
+                Sign::Expr(id)
+            }
+            _ => return,
+        };
+        self.0.remove(&sign);
+    }
+}
