@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use super::{FileId, Key, Member, MemberId, Parts, Program, Role, SourceFile, Summary, mentions};
+use crate::cancellation::checkpoint;
 use crate::dafny::syntax::ast::MemberKind;
 use crate::dafny::syntax::lexer::Token;
 
@@ -157,6 +158,7 @@ fn named(id: MemberId, text: &Summary) -> Key {
 }
 
 fn hash_list(keys: impl IntoIterator<Item = Key>) -> Key {
+    checkpoint();
     blake3::hash(Vec::from_iter(keys).as_flattened()).into()
 }
 

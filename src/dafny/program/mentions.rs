@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Member, MemberId, Parts, Program};
+use crate::cancellation::checkpoint;
 
 pub(super) struct Mentions {
     /// The members in the program's order, then the names.
@@ -60,6 +61,7 @@ pub(super) fn components(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
 
 /// The starts and what they lead to, without passing through a node that was `seen`.
 fn follow(edges: &[Vec<usize>], starts: impl IntoIterator<Item = usize>, seen: &mut FxHashSet<usize>) -> Vec<usize> {
+    checkpoint();
     let mut found: Vec<usize> = starts.into_iter().filter(|&node| seen.insert(node)).collect();
     let mut next = 0;
     while let Some(&node) = found.get(next) {

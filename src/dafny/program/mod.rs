@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use super::syntax::ast::{Decl, MemberDecl};
 use super::types::Declarations;
 use super::{Node, NodeId, SourceFile, Span};
+use crate::cancellation::checkpoint;
 pub use assumptions::is_assumption;
 use keys::Keys;
 use mentions::Mentions;
@@ -76,6 +77,7 @@ impl Member {
 
     /// The node itself, then its parents up to the member.
     pub fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        checkpoint();
         std::iter::successors(Some(node), |&id| self.node(id)?.parent)
     }
 
@@ -149,6 +151,7 @@ impl Parts {
     }
 
     fn add_member(&mut self, file: FileId, decl: &Arc<MemberDecl>, prefix: &str, in_type: bool, old: Option<&Program>) {
+        checkpoint();
         let name = format!("{prefix}{}", decl.name.text);
         let [a, b, c, d, e, f, g, h, ..] = *blake3::hash(name.as_bytes()).as_bytes();
         let mut id = MemberId(u64::from_le_bytes([a, b, c, d, e, f, g, h]));

@@ -124,6 +124,8 @@ impl Checked {
         let mut checked = Checked::default();
         let count = world.signature(routine).decl.nodes.len() as u32;
         checked.extend(world, routine, count, &|checker| checker.member());
+        // An iterator's history and frame variables are not declared here, so what seems a mistake need be none.
+        checked.error.take_if(|_| world.signature(routine).decl.kind == ast::MemberKind::Iterator);
         checked
     }
 

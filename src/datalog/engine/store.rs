@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::budget::Budget;
 use super::{Origin, Table};
+use crate::cancellation::checkpoint;
 use crate::datalog::language::error::{Mistake, RuleError};
 use crate::datalog::language::program::{Cell, Constant, Program, RelationId, Type, cell_float, float_cell};
 use crate::datalog::{Facts, Params, Value};
@@ -103,6 +104,7 @@ impl<'p> Store<'p> {
     }
 
     pub fn decode(&self, relation: RelationId, row: &[Cell]) -> Vec<Value> {
+        checkpoint();
         row.iter()
             .zip(&self.program.relations[relation].columns)
             .map(|(cell, (_, kind))| self.value(*cell, *kind))

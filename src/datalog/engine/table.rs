@@ -4,6 +4,7 @@ use std::hash::Hasher;
 
 use rustc_hash::FxHasher;
 
+use crate::cancellation::checkpoint;
 use crate::datalog::language::program::Cell;
 
 const NONE: u32 = u32::MAX;
@@ -122,6 +123,7 @@ impl Index {
             self.next.clear();
         }
         for number in self.next.len()..rows {
+            checkpoint();
             let bucket = self.bucket(project(&cells[number * arity..][..arity], self.columns));
             self.next.push(std::mem::replace(&mut self.heads[bucket], number as u32));
         }

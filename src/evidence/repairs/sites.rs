@@ -1,6 +1,7 @@
 //! The parts of a member that a fix may touch, and what can be named there.
 
 use super::text::{Room, Text};
+use crate::cancellation::checkpoint;
 use crate::dafny::interpreter::Code;
 use crate::dafny::syntax::ast::*;
 use crate::dafny::syntax::walk::{self, Syntax};
@@ -143,6 +144,7 @@ impl<'p> Subject<'p> {
 
     /// A statement's closing brace if it ends in one, since that is what a gap after it follows.
     fn last_line(&self, node: NodeId) -> NodeId {
+        checkpoint();
         let Some(Syntax::Stmt(stmt)) = self.nodes[node.index()] else { return node };
         self.blocks.iter().filter(|block| block.span.end == stmt.span.end).find_map(|block| block.close).unwrap_or(node)
     }

@@ -3,9 +3,10 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use egg::{EGraph, Id, Rewrite, Runner, SimpleScheduler, define_language, rewrite};
+use egg::{EGraph, Id, Rewrite, RewriteScheduler, Runner, SearchMatches, define_language, rewrite};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::cancellation::checkpoint;
 use crate::dafny::syntax::ast::{BinaryOp, Expr, ExprKind, UnaryOp};
 use crate::dafny::syntax::parser;
 use crate::dafny::syntax::walk::Syntax;
@@ -57,6 +58,32 @@ pub struct Graph {
     numbers: FxHashSet<Id>,
 }
 
+/// Applies every rewrite in every round, and looks for a cancellation between them.
+struct EveryRewrite;
+
+impl RewriteScheduler<Node, ()> for EveryRewrite {
+    fn search_rewrite<'a>(
+        &mut self,
+        _: usize,
+        graph: &EGraph<Node, ()>,
+        rewrite: &'a Rewrite<Node, ()>,
+    ) -> Vec<SearchMatches<'a, Node>> {
+        checkpoint();
+        rewrite.search(graph)
+    }
+
+    fn apply_rewrite(
+        &mut self,
+        _: usize,
+        graph: &mut EGraph<Node, ()>,
+        rewrite: &Rewrite<Node, ()>,
+        matches: Vec<SearchMatches<Node>>,
+    ) -> usize {
+        checkpoint();
+        rewrite.apply(graph, &matches).len()
+    }
+}
+
 impl Graph {
     /// Says that an expression is a number, before any that holds it is added.
     pub fn declare_number(&mut self, text: &str) {
@@ -75,7 +102,7 @@ impl Graph {
 
     /// Applies the rewrites. The limits are counts and never the clock, so the classes are the same on every run.
     pub fn saturate(self) -> Classes {
-        let runner = Runner::default().with_egraph(self.graph).with_scheduler(SimpleScheduler);
+        let runner = Runner::default().with_egraph(self.graph).with_scheduler(EveryRewrite);
         let runner = runner.with_iter_limit(MOST_ITERATIONS).with_node_limit(MOST_NODES).with_time_limit(Duration::MAX);
         Classes { graph: runner.run(REWRITES.iter()).egraph, numbers: FxHashMap::default() }
     }

@@ -20,6 +20,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::cancellation::checkpoint;
 use crate::dafny::interpreter::{Check, Code, Value};
 use crate::dafny::syntax::walk::{self, Syntax};
 use crate::dafny::types::{Ty, World};
@@ -175,6 +176,7 @@ impl Study {
         let entries: Vec<_> = enumerated.into_iter().map(|expr| table.enter(expr, false)).collect();
         for (point, site) in sites.iter().enumerate() {
             for (&index, group) in site.predicates.iter().flat_map(|index| (0..=passing).map(move |it| (index, it))) {
+                checkpoint();
                 let [no, yes] = site.count(group, |visit| predicates[index].value(&visit.values));
                 note(point, entries[index], group, &[(false, no), (true, yes)]);
             }

@@ -9,6 +9,7 @@ pub mod snapshots;
 pub mod source;
 pub mod traces;
 
+use crate::cancellation::checkpoint;
 use crate::dafny::{Member, MemberId, Place, Program};
 use crate::datalog::{Facts, Rules, Value};
 use crate::ranking::Ids;
@@ -59,6 +60,7 @@ impl<'a> FactWriter<'a> {
 
     /// A row that names a member outside [`Self::members`] is dropped.
     pub fn add<const COLUMNS: usize>(&mut self, relation: &'static str, row: [Term; COLUMNS]) {
+        checkpoint();
         if !self.wants(relation) {
             return;
         }

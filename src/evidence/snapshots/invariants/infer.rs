@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::linear::{self, Column};
 use super::{Elements, Invariant, Observed, Order, Samples, Sort, Term};
+use crate::cancellation::checkpoint;
 
 /// Other bounds mostly show how the inputs were chosen.
 const TELLING_BOUNDS: RangeInclusive<i64> = -1..=2;
@@ -72,6 +73,7 @@ struct Search<'a> {
 impl Search<'_> {
     /// Keeps the candidate if it holds.
     fn propose(&mut self, candidate: Invariant) -> bool {
+        checkpoint();
         let holds = self.rows.iter().all(|row| candidate.holds(row) == Some(true));
         if holds {
             self.found.push(candidate);
@@ -135,6 +137,7 @@ impl Search<'_> {
 
     /// Whether the term is defined in every row, and equal to no earlier one.
     fn add_term(&mut self, leaders: &mut Vec<Column>, term: Term) -> bool {
+        checkpoint();
         let Some(values) = self.rows.iter().map(|row| term.value(row)).collect::<Option<Vec<i64>>>() else {
             return false;
         };
@@ -185,6 +188,7 @@ impl Search<'_> {
     }
 
     fn pair(&mut self, left: &Column, right: &Column) {
+        checkpoint();
         let is_one_size = matches!((left.0, right.0), (Term::Size(a), Term::LastIndex(b)) if a == b);
         if is_one_size || !(varies(left) || varies(right)) {
             return;
@@ -217,6 +221,7 @@ impl Search<'_> {
         }
         for (index, &z) in independent.iter().enumerate() {
             for (&x, &y) in pairs(&independent[..index]) {
+                checkpoint();
                 if let Some(plane) = linear::plane([x, y, z]).filter(|_| has_points([x, y, z], 5)) {
                     self.propose(plane);
                 }
