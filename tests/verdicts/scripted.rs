@@ -60,6 +60,13 @@ fn a_member_with_assumed_assertions_is_not_verified() {
 }
 
 #[test]
+fn what_is_taken_on_trust_is_named() {
+    let folder = Folder::with("type {:verify false} T = x | x > 0 lemma {:verify false} L() {} method M() {}");
+    let report = folder.run_with("finish", "a.dfy --format json").json();
+    assert_eq!(report["notes"], Value::from(["taken on trust, because of `{:verify false}`: T, L"]));
+}
+
+#[test]
 fn what_a_filter_leaves_out_is_named() {
     let folder = Folder::with(&format!("method Fine() {{}}\n{WRONG}"));
     let left_out = |arguments: &str| {

@@ -128,6 +128,7 @@ impl<'a> Verifier<'a> {
         (verification.others, verification.warnings) = (others, whole.warnings);
         for (member, record) in scope.members.iter().filter_map(|it| Some((it, known.remove(&it.id)?))) {
             verification.warnings.extend(record.warnings(member));
+            verification.trusted.extend(skipping::is_trusted(program, member).then_some(member.id));
             match skipping.reason(&record.result).filter(|_| record.result.verdict == Verdict::Verified) {
                 Some(reason) => verification.skipped.push(Skipped { member: member.id, reason }),
                 None => verification.members.push(record.result),

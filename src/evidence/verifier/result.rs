@@ -15,6 +15,8 @@ pub struct Verification {
     pub others: Vec<OtherError>,
     /// The members in which Dafny found no fault, but which it was told not to prove, or not wholly.
     pub skipped: Vec<Skipped>,
+    /// The members with `{:verify false}`, which count as verified, like axioms.
+    pub trusted: Vec<MemberId>,
     /// Whether a replay took a member for verified from a record under an old key, which may be out of date.
     pub rests_on_old_keys: bool,
     /// In the order of their places.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::{MemberResult, SkipReason};
 use crate::dafny::syntax::ast::Decl;
-use crate::dafny::{FileId, Member, MemberId, Program};
+use crate::dafny::{FileId, Member, MemberId, NodeId, Program};
 use crate::tools::dafny::Arguments;
 
 pub(super) struct Skipping<'a> {
@@ -68,6 +68,13 @@ fn has_focus(member: &Member) -> bool {
     member.decl.attributes.iter().any(|attribute| ["only", "verifyonly"].contains(&attribute.name.as_str()))
 }
 
+/// Goes by tokens, since the attributes of a type are not those of its constraint.
+pub(super) fn is_trusted(program: &Program, member: &Member) -> bool {
+    let file = program.file(member.file);
+    let mut triples = file.tokens[member.decl.tokens.clone()].windows(3);
+    triples.any(|tokens| tokens.iter().map(|it| file.slice(it.span)).eq([&b"{:"[..], b"verify", b"false"]))
+}
+
 /// Whether an attribute has Dafny assume some of the member's own obligations.
 pub(super) fn is_partly_assumed(program: &Program, member: &Member) -> bool {
     let file = program.file(member.file);
@@ -76,7 +83,7 @@ pub(super) fn is_partly_assumed(program: &Program, member: &Member) -> bool {
         match (file.slice(pair[0].span), file.slice(pair[1].span)) {
             // An anonymous constructor's own attributes follow the keyword that stands for its name.
             (b"{:", b"only") | (b"@", b"VerifyOnly") => {
-                is_after_name && member.node_at(pair[0].span.start) != crate::dafny::NodeId::MEMBER
+                is_after_name && member.node_at(pair[0].span.start) != NodeId::MEMBER
             }
             (b"{:", b"selective_checking") => true,
             _ => false,

@@ -112,7 +112,10 @@ fn describe_gaps(draft: &mut Draft, verification: &Verification) {
         };
         draft.report.not_proved.push(NotProved { member: member.name.clone(), reason: reason.into() });
     }
+    let trusted = verification.trusted.iter().filter_map(|&id| draft.program.member(id));
+    let trusted = trusted.map(|member| member.name.as_str()).collect::<Vec<_>>().join(", ");
     let notes = &mut draft.report.notes;
+    notes.extend((!trusted.is_empty()).then(|| format!("taken on trust, because of `{{:verify false}}`: {trusted}")));
     notes.extend(verification.stopped.iter().map(|cause| format!("only the verdicts given so far are kept: {cause}")));
     notes.extend(verification.rests_on_old_keys.then(|| judging::OLD_KEYS.to_owned()));
 }

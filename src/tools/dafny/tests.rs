@@ -196,6 +196,17 @@ mod stand_ins {
     }
 
     #[test]
+    fn only_silence_stops_a_run_without_a_deadline() {
+        let silence = Duration::from_secs(3);
+        let watch = |script: &str| {
+            let running = Command::new(Path::new("sh"), ["-c", script], Duration::MAX).start().unwrap();
+            running.watch(&|| false, silence).unwrap().1
+        };
+        assert_eq!(watch("for batch in $(seq 35); do echo $batch; sleep 0.1; done"), None);
+        assert_eq!(watch("echo 1; exec sleep 600"), Some(silence));
+    }
+
+    #[test]
     fn a_crash_in_the_counterexample_is_retried_without_one() {
         let crash = "echo '   at Microsoft.Dafny.DafnyModel.Get()' >&2; exit 134";
         let script = format!("case \"$*\" in *counterexample=true*) {crash};; esac; {PASS}");
