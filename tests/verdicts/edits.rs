@@ -12,6 +12,7 @@ const DEFAULT_EDITS: usize = 20;
 const MAX_CHANGES: usize = 2;
 
 /// Programs that verify, a declaration a line. `«A¦B»` is a choice, and so is each digit and comparison after a space.
+/// Every choice must leave the program well typed, so comparisons are not chained.
 const SCENES: &str = include_str!("scenes.dfy");
 
 /// A text as a row of places, each with the texts that can stand there. The first is the original.

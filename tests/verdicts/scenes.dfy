@@ -1,52 +1,8 @@
-// Fields, constants and constructors
-class Log { constructor() {} }
-trait Sized { const size: nat «:= 2¦:= 3¦» }
-class Account extends Sized { var balance: int «¦var log: Log¦ghost var log: Log?»
-  «¦const log2: Log¦const log2: Log?¦static const rate: nat := 0 - 1»
-  const limit := 3
-  constructor() ensures balance == 1 { balance := 1; }
-  constructor Named() ensures balance < limit { balance := 2; }
-}
-method Open() { var a := new Account(); assert a.balance == 1 && a.size == 2; }
-
-// Default arguments
-const Port := Base() + 1
-function Base(): int { 2 }
-datatype Config = Config(port: nat := Port - 1 «¦- 1») | Off
-codatatype Stream = More(head: int := Base(), tail: Stream)
-function Scale(x: int, by_: int := 2 ): int { x * by_ }
-method Make() { var c := Config(); assert c.port == 2; }
-lemma Heads(s: Stream) ensures More(tail := s).head == 2 {}
-lemma Scales() ensures Scale(1) == 2 {}
-
-// Implicit contracts
-class «{:autocontracts}¦{:autocontracts} {:other}» Counter { var n: int
-  ghost predicate Valid() { n >= 1 }
-  constructor() { n := 1; }
-  method Reset() { n := 2; }
-  method Get() returns (r: int) { r := n; «¦n := n;¦n := 0;» }
-}
-method Use() { var c := new Counter(); c.Reset(); var r := c.Get(); assert c.n > 0; }
-function Half(x: int): int requires x > 0 { 2 / x }
-function «{:autoReq}¦» Twice(x: int): int { Half(x) }
-method Call() { var y := Twice( 1 ); }
-
-// Iterators and failure-compatible types
-iterator Ticks() yields (x: int) yield ensures x >= 1 { x := 2; yield; }
-type Clock = Ticks
-method Read(c: Clock) requires c.Valid() modifies c, c._new, c._modifies { var more := c.MoveNext(); assert more ==> c.x > 0; }
-datatype Outcome = Fine(value: int) | Bad {
-  predicate IsFailure() { «Bad?¦Fine?¦false» }
-  function PropagateFailure(): Outcome requires Bad? { «Bad¦Fine(0)» }
-  function Extract(): int requires Fine? { value + 0 }
-}
-method Chain(o: Outcome) returns (r: Outcome) ensures r == o { var v :- o; r := Fine(v); }
-
 // Constraints
 function Top(): int { 3 }
-predicate Fits(x: int) { 0 <= x < Top() }
+predicate Fits(x: int) { 0 <= x && x < Top() }
 type Small = x: int | Fits(x) witness 1
-newtype Tiny = x: int | 0 <= x <= 2
+newtype Tiny = x: int | 0 <= x && x <= 2
 type Alias = «Small¦nat¦int»
 datatype Box = Box(item: Alias, tiny: Tiny)
 lemma Bounded(b: Box) ensures b.item < 3 && b.tiny <= 2 {}
@@ -110,3 +66,47 @@ function Same(x: int): int { x + 0 } by method { return x; }
 opaque function Secret(): int { 2 }
 method Watch(c: Cell) modifies c ensures c.v > old(c.v) { c.Bump(); var r := c.Peek(); }
 lemma Reveals() ensures Secret() == Same( 2 ) { «reveal Secret();¦reveal_Secret();¦» }
+
+// Fields, constants and constructors
+class Log { constructor() {} }
+trait Sized { const size: nat «:= 2¦:= 3¦» }
+class Account extends Sized { var balance: int «¦var log: Log¦ghost var log: Log?»
+  «¦const log2: Log¦const log2: Log?¦static const rate: nat := 0 - 1»
+  const limit := 3
+  constructor() ensures balance == 1 { balance := 1; }
+  constructor Named() ensures balance < limit { balance := 2; }
+}
+method Open() { var a := new Account(); assert a.balance == 1 && a.size == 2; }
+
+// Default arguments
+const Port := Base() + 1
+function Base(): int { 2 }
+datatype Config = Config(port: nat := Port - 1 «¦- 1») | Off
+codatatype Stream = More(head: int := Base(), tail: Stream)
+function Scale(x: int, by_: int := 2 ): int { x * by_ }
+method Make() { var c := Config(); assert c.port == 2; }
+lemma Heads(s: Stream) ensures More(tail := s).head == 2 {}
+lemma Scales() ensures Scale(1) == 2 {}
+
+// Implicit contracts
+class «{:autocontracts}¦{:autocontracts} {:other}» Counter { var n: int
+  ghost predicate Valid() { n >= 1 }
+  constructor() { n := 1; }
+  method Reset() { n := 2; }
+  method Get() returns (r: int) { r := n; «¦n := n;¦n := 0;» }
+}
+method Use() { var c := new Counter(); c.Reset(); var r := c.Get(); assert c.n > 0; }
+function Half(x: int): int requires x > 0 { 2 / x }
+function «{:autoReq}¦» Twice(x: int): int { Half(x) }
+method Call() { var y := Twice( 1 ); }
+
+// Iterators and failure-compatible types
+iterator Ticks() yields (x: int) yield ensures x >= 1 { x := 2; yield; }
+type Clock = Ticks
+method Read(c: Clock) requires c.Valid() modifies c, c._new, c._modifies { var more := c.MoveNext(); assert more ==> c.x > 0; }
+datatype Outcome = Fine(value: int) | Bad {
+  predicate IsFailure() { «Bad?¦Fine?¦false» }
+  function PropagateFailure(): Outcome requires Bad? { «Bad¦Fine(0)» }
+  function Extract(): int requires Fine? { value + 0 }
+}
+method Chain(o: Outcome) returns (r: Outcome) ensures r == o { var v :- o; r := Fine(v); }
