@@ -35,7 +35,7 @@ method Measure(s: Shape, t: Triangle) { var y := s.Grow( 1 ); assert y >= 2 && s
 
 // Recursion, fuel and extreme predicates
 function Count(n: nat): nat { if n == 0 then 0 else 1 + Count(n - 1 ) }
-lemma Far() { assert «¦{:fuel Count,0,0}¦{:fuel Count,5}» true; }
+lemma «¦{:fuel Count,0,0}» Far() { assert «¦{:fuel Count,5}» true; }
 lemma Unfolds(n: nat) ensures Count(n + 1 ) == Count(n) + 1 {}
 function Plain(n: nat): int decreases n, 2 { Helper(n); 1 }
 lemma Helper(n: nat) decreases n, 1 { «¦if n > 0 { var x := Plain(n - 1); }¦var x := Plain(n);» }

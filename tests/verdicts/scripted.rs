@@ -113,6 +113,24 @@ fn warnings_follow_their_tokens_through_the_cache() {
 }
 
 #[test]
+fn an_error_that_is_no_proofs_is_never_forgotten() {
+    let text = "lemma Far() { assert {:fuel F, 0} true; }\nmethod Bad() { assert false; }\n";
+    let fuel = "say fuel 'Error: Fuel can only increase within a given scope.'";
+    let alone = format!("{fuel}; echo 'Dafny program verifier finished with 1 verified, 0 errors'; exit 2");
+    let ran = Folder::with(text).run_with(&alone, "a.dfy");
+    assert!(ran.code == 2 && ran.stderr.contains("a.dfy:1:24: Fuel can only increase"), "{ran:?}");
+
+    let log = "printf 'Name,Outcome,Duration,Count\\nFar (x),Passed,0,9\\n' > \"${3#*LogFileName=}\"";
+    let script = format!("{log}; {fuel}; say 'assert false' 'Error: assertion might not hold'; finish");
+    let folder = Folder::with(text);
+    for text in [text.to_owned(), text.replace("false", "true")] {
+        folder.write("a.dfy", text);
+        let report = folder.run_with(&script, "a.dfy --technique cntb --format json").json();
+        assert!(members(&report, "failures").contains(&"Far"), "{report}");
+    }
+}
+
+#[test]
 fn verdicts_given_before_dafny_is_stopped_are_kept() {
     let text = "method Good() { }\nlemma Bad() { assert false; }\nlemma Slow() { }\n";
     let part = |name: &str, outcome: &str| {

@@ -43,8 +43,8 @@ impl Verifier<'_> {
         let mut logged = FxHashMap::<&str, Vec<&Batch>>::default();
         batches.iter().for_each(|batch| logged.entry(&batch.name).or_default().push(batch));
         let batches_of = |member: &Member| logged.get(member.name.as_str()).map_or(&[][..], Vec::as_slice);
-        // An error in a member whose own proof passed is another's, as in a default argument, and must not be stored
-        // under this one's key. Inherited code is the exception, and then all share a key.
+        // An error in a member whose own proof passed is another's, as in a default argument, or is no proof's at all.
+        // Nothing is stored of such a member. Inherited code is the exception, and then all share a key.
         let names: FxHashSet<&str> = wanted.iter().map(|member| member.name.as_str()).collect();
         let is_log_clear = batches.iter().all(|batch| batch.passed || names.contains(batch.name.as_str()));
         let has_passed = |member: &Member| {
@@ -54,11 +54,13 @@ impl Verifier<'_> {
 
         let ids: FxHashSet<MemberId> = wanted.iter().map(|member| member.id).collect();
         let mut by_member = FxHashMap::<Option<MemberId>, Vec<&Diagnostic>>::default();
+        let mut in_doubt = FxHashSet::default();
         for error in &errors {
             let owner = reader.owner(error).map(|(_, member)| member);
+            in_doubt.extend(owner.filter(|it| has_passed(it)).map(|it| it.id));
             // Constants and inherited code are proved even where the user asks about other members.
             if owner.is_none_or(|it| ids.contains(&it.id)) || program.setup().only.is_empty() {
-                let owner = owner.filter(|it| ids.contains(&it.id) && !has_passed(it));
+                let owner = owner.filter(|it| ids.contains(&it.id) && !in_doubt.contains(&it.id));
                 by_member.entry(owner.map(|it| it.id)).or_default().push(error);
             }
         }
@@ -71,7 +73,7 @@ impl Verifier<'_> {
             let result = member_result(&reader, member, &errors, own, is_settled);
             let is_explained = result.obligations.len() == errors.len();
             let record = StoredMember::new(member, result, warnings.remove(&Some(member.id)).unwrap_or_default());
-            if is_settled {
+            if is_settled && !in_doubt.contains(&member.id) {
                 let errors = if is_explained { &errors } else { &strays };
                 self.remember_within(keys.member(member.id), guard, record.clone(), errors);
             }

@@ -112,6 +112,8 @@ pub(super) fn read(code: Option<i32>, stdout: &str, log: &[u8]) -> Result<Answer
         (Some(1 | 2 | 4), _) if errors.iter().any(|error| error.at.is_some()) && was_rejected(stdout) => {
             Ok(Answer::Rejected(errors))
         }
+        // Others, such as a `{:fuel}` that decreases, come with code 2 and a summary that does not count them.
+        (Some(2), Some(0)) if errors.iter().any(|error| error.at.is_some()) => Ok(Answer::Rejected(errors)),
         (Some(1), None) => Err(Failure::BadArguments),
         _ => Err(Failure::Unreadable),
     }
