@@ -134,7 +134,11 @@ impl<'p> Anatomy<'p> {
     /// Whether the statement only helps the proof.
     pub fn is_hint(&self, stmt: &Stmt) -> bool {
         let is_lemma = |call: &Expr| self.applied(call).is_some_and(|callee| callee.decl.kind == MemberKind::Lemma);
-        let are_hints = |block: &Block| !block.stmts.is_empty() && block.stmts.iter().all(|it| self.is_hint(it));
+        // Where assertions are the promise, what guards or feeds one is part of it.
+        let is_promising = self.promises_by_assertions();
+        let is_inner_hint =
+            |it: &Stmt| self.is_hint(it) && !(is_promising && matches!(it.kind, StmtKind::Assert { .. }));
+        let are_hints = |block: &Block| !block.stmts.is_empty() && block.stmts.iter().all(is_inner_hint);
         let is_ghost_local = |target: &Expr| match &target.kind {
             ExprKind::Name(name, _) => {
                 let local = self.checked.scope(target.id).find(&name.text);
@@ -146,6 +150,7 @@ impl<'p> Anatomy<'p> {
             StmtKind::Assert { .. } | StmtKind::Calc { .. } | StmtKind::Reveal(_) => true,
             StmtKind::Call(call) => is_lemma(call),
             StmtKind::Var { init: Some(Update::Values(values)), .. } if values.iter().any(is_lemma) => true,
+            StmtKind::Var { .. } | StmtKind::VarPattern { .. } | StmtKind::Assign { .. } if is_promising => false,
             StmtKind::Var { vars, .. } => vars.iter().all(|var| var.ghost),
             StmtKind::VarPattern { ghost, .. } => *ghost,
             StmtKind::Assign { targets, .. } => !targets.is_empty() && targets.iter().all(is_ghost_local),

@@ -32,7 +32,7 @@ enum Position {
     Concluded,
     /// On the left of an implication, or negated.
     Assumed,
-    /// On one side of an equivalence.
+    /// On one side of an equivalence, or passed on as a value.
     Compared,
 }
 
@@ -163,6 +163,9 @@ fn atoms<'a, 'p>(anatomy: &'a Anatomy<'p>, expr: &'p Expr, position: Position, f
         Position::Compared => Position::Compared,
     };
     let parts: Vec<(&Expr, Position)> = match &expr.kind {
+        ExprKind::Let { update: Update::Values(values), body, .. } => {
+            values.iter().map(|value| (value, Position::Compared)).chain([(&**body, position)]).collect()
+        }
         ExprKind::Paren(inner) | ExprKind::After(_, inner) | ExprKind::Let { body: inner, .. } => {
             vec![(inner, position)]
         }
@@ -185,7 +188,10 @@ fn atoms<'a, 'p>(anatomy: &'a Anatomy<'p>, expr: &'p Expr, position: Position, f
         },
         _ => {
             let predicate = anatomy.applied(expr).filter(|it| is_predicate(it));
-            return found.extend(predicate.map(|predicate| Atom { call: expr, predicate, position }));
+            found.extend(predicate.map(|predicate| Atom { call: expr, predicate, position }));
+            let ExprKind::Call { args, .. } = &expr.kind else { return };
+            let is_call = |arg: &&Argument| matches!(arg.value.without_parens().kind, ExprKind::Call { .. });
+            args.iter().filter(is_call).map(|arg| (&arg.value, Position::Compared)).collect()
         }
     };
     parts.into_iter().for_each(|(part, position)| atoms(anatomy, part, position, found));

@@ -71,6 +71,8 @@ fn a_lemma_describes_its_subject_in_terms_of_a_specification() {
          lemma Other(e: int) ensures Eval(e) >= e {}",
         "ghost function SpecSlow(n: int): int { n } function Fast(n: int): int { n } lemma L(n: int) ensures Fast(n) == SpecSlow(n) {}",
         "ghost predicate SpecPolicy(n: int) { n > 0 } predicate Grants(n: int) { n > 1 } lemma L(n: int) ensures Grants(n) ==> SpecPolicy(n) {}",
+        "predicate SpecPolicy(n: int, b: bool) { b ==> n > 0 } predicate Grants(n: int) { n > 1 } lemma L(n: int) ensures SpecPolicy(n, Grants(n)) {}",
+        "predicate SpecPolicy(n: int, b: bool) { b ==> n > 0 } predicate Grants(n: int) { n > 1 } lemma L(n: int) ensures var b := Grants(n); SpecPolicy(n, b) {}",
         "ghost predicate SpecPrime(n: int) { n > 0 } predicate IsPrime(n: int) { n > 1 } lemma L(n: int) ensures IsPrime(n) <==> SpecPrime(n) {}",
         "ghost predicate SpecInv(n: int) { n > 1 } predicate SpecSafe(n: int) { n > 0 } lemma L(n: int) requires SpecInv(n) ensures SpecSafe(n) {}",
     ] {
@@ -122,6 +124,8 @@ fn an_edit_has_the_kind_of_the_most_serious_part_that_it_touches() {
         (method("", &format!("{counts} assert r == «1→n»;")), EditKind::Contract),
         ("type Small = n | 0 <= n < «9→10» method M(n: Small) {}".into(), EditKind::Contract),
         ("datatype D = A(n: «nat→int») method M(d: D) {}".into(), EditKind::Contract),
+        ("method M() { var n := 1; if n «>→<» 0 { assert n < 0; } }".into(), EditKind::Contract),
+        ("function F(n: int): int { n + n } method T() { ghost var want := «5→4»; assert F(2) == want; }".into(), EditKind::Contract),
         ("method M(n: «int→nat») {}".into(), EditKind::Contract),
         ("lemma L(n: nat) ensures n >= 0 { if n > «1→0» { L(n - 1); } }".into(), EditKind::Proof),
         ("function F(n: int): int { n + n } method {:test} T() { var want := «5→4»; assert F(2) == want; }".into(), EditKind::Contract),

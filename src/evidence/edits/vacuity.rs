@@ -12,14 +12,18 @@ const MAX_PROBES: usize = 24;
 /// Dafny reports no more errors than this for one member, so that of a probe may be missing.
 const ERROR_LIMIT: usize = 5;
 
-/// Whether `assert false` passes at no more places of the member than it did. `edited` differs only in that member.
+/// Whether `assert false` passes nowhere in the member that it did not. `edited` differs only in that member.
 pub fn keeps_all_reachable(judge: &Judge, edited: &Program, member: MemberId) -> Result<bool, VerifyError> {
     let Some(after) = unreachable_places(judge, edited, member)? else { return Ok(false) };
-    Ok(after == 0 || unreachable_places(judge, judge.program, member)?.is_some_and(|before| after <= before))
+    if !after.contains(&true) {
+        return Ok(true);
+    }
+    let before = unreachable_places(judge, judge.program, member)?.filter(|before| before.len() == after.len());
+    Ok(before.is_some_and(|before| before.iter().zip(after).all(|(&was, is)| was || !is)))
 }
 
-/// `None` if Dafny did not say.
-fn unreachable_places(judge: &Judge, version: &Program, id: MemberId) -> Result<Option<usize>, VerifyError> {
+/// For each place in order, whether it is unreachable; `None` if Dafny did not say.
+fn unreachable_places(judge: &Judge, version: &Program, id: MemberId) -> Result<Option<Vec<bool>>, VerifyError> {
     let (Some(anatomy), Some(member)) = (Anatomy::of(version, id), judge.program.member(id)) else { return Ok(None) };
     let (span, places) = (anatomy.decl.span, places(&anatomy));
     if places.len() > MAX_PROBES {
@@ -41,14 +45,13 @@ fn unreachable_places(judge: &Judge, version: &Program, id: MemberId) -> Result<
             VariantVerdict::Rejected(_) | VariantVerdict::Unchecked | VariantVerdict::Unrecorded => None,
         }
     };
-    let verdicts: Option<Vec<bool>> = results.iter().zip(offsets).map(is_unreachable).collect();
-    Ok(verdicts.map(|all| all.into_iter().filter(|is_unreachable| *is_unreachable).count()))
+    Ok(results.iter().zip(offsets).map(is_unreachable).collect())
 }
 
 /// The offsets at which a block or a function's branch ends or leaves, and those before each check.
 fn places(anatomy: &Anatomy) -> Vec<u32> {
     let mut places = Vec::new();
-    anatomy.for_each_code(&mut |node| match node {
+    let mut visit = |node| match node {
         Syntax::Block(block) => {
             let is_watched =
                 |stmt: &&Stmt| matches!(stmt.kind.name(), "assert" | "expect" | "return" | "break" | "continue");
@@ -65,6 +68,7 @@ fn places(anatomy: &Anatomy) -> Vec<u32> {
             places.extend(cases.iter().map(|case| case.body.span.start))
         }
         _ => {}
-    });
+    };
+    anatomy.bodies().for_each(|body| body.for_each(&mut visit));
     places
 }
