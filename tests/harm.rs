@@ -59,7 +59,7 @@ fn a_false_lemma_about_a_right_function_gets_a_premise_and_no_edit_of_the_functi
 fn a_false_claim_gets_the_weakest_premise_or_the_nearest_true_form() {
     for (text, expected) in [
         ("lemma L(slabs: nat)\n  ensures slabs * slabs > 0\n{}", "ensures slabs * slabs >= 0"),
-        ("lemma L(a: nat, b: nat)\n  ensures (a + b) * (a + b) == a * a + a * b + b * b + 1 + a * b\n{}", "b * b + 0"),
+        ("lemma L(a: nat, b: nat)\n  ensures (a + b) * (a + b) == a * a + 3 * a * b + b * b\n{}", "2 * a * b"),
         ("method M(area: nat, slabs: nat) returns (each: nat)\n{ each := area / slabs; }", "requires slabs"),
     ] {
         let found = offered(text);

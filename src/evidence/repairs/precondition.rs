@@ -21,7 +21,7 @@ const KEPT_SHARE: f64 = 0.85;
 const MIN_PASSING: usize = 8;
 /// A lemma's conclusion often holds by luck outside the premise that it lacks.
 const KEPT_SHARE_OF_LEMMA: f64 = 0.25;
-/// Conditions that are put into the text and tested anew.
+/// Short conditions that are put into the text and tested anew. The first ones often just restate the conclusion.
 const TRIED: usize = 10;
 const PROBE_STEPS: u32 = 2000;
 
@@ -59,7 +59,10 @@ pub fn missing(bench: &mut Bench, classifier: &Classifier, atoms: &[Atom], recip
     }
     let cost = |condition| if let Condition::Term(term) = condition { terms.cost(term) } else { MAX_COST };
     sieve.live.sort_by_key(|&(condition, lost)| (lost, cost(condition)));
-    sieve.live.into_iter().take(TRIED).find_map(|(condition, _)| {
+    let is_tried = |(turn, (condition, _)): &(usize, (Condition, usize))| {
+        *turn < TRIED || matches!(condition, Condition::OnElements(..))
+    };
+    sieve.live.into_iter().enumerate().filter(is_tried).find_map(|(_, (condition, _))| {
         let text = match condition {
             Condition::Term(term) => format!("requires {}", terms.text(atoms, &Text::atom(""), term).text),
             Condition::OnElements(_, index) => format!("requires {}", on_elements[index]),
