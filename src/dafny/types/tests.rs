@@ -63,3 +63,9 @@ fn circular_and_doubling_types_end() {
     let text = format!("type A = B type B = seq<A> trait T extends T {{}} method M(v0: A, t: T) {{ {doubling} }}");
     assert_eq!(errors(&program(text.as_bytes())).len(), 1);
 }
+
+#[test]
+fn what_an_iterator_declares_implicitly_is_no_mistake() {
+    let text = "iterator Count() yields (n: int) yield ensures |ns| > 0 && this in _reads { yield; }";
+    assert!(errors(&program(text.as_bytes())).is_empty());
+}

@@ -5,6 +5,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::anatomy::Anatomy;
+use crate::cancellation::checkpoint;
 use crate::dafny::syntax::ast::*;
 use crate::dafny::syntax::walk::{self, Syntax};
 use crate::dafny::{NodeId, flow};
@@ -44,6 +45,7 @@ impl Liveness {
             if !live.statements.insert(statement) {
                 continue;
             }
+            checkpoint();
             statements.extend(anatomy.member.ancestors(statement).skip(1).find(|outer| effects.contains_key(outer)));
             let mut pending: Vec<_> = effects[&statement].reads.iter().map(|&variable| (variable, statement)).collect();
             while let Some((variable, at)) = pending.pop() {
@@ -78,6 +80,8 @@ fn effect(anatomy: &Anatomy, stmt: &Stmt, results: &[NodeId]) -> Effect {
                 effect.reads.extend(anatomy.variables_in(part));
             }
         },
+        // A declaration reads nothing, so nothing before it is searched for the variable.
+        Syntax::Variable(variable) if variable.value.is_none() => effect.assigns.push(variable.id),
         _ => {
             effect.assigns.extend(matches!(part, Syntax::Variable(_)).then_some(part.id()));
             effect.reads.extend(anatomy.variables_in(part));
