@@ -149,6 +149,23 @@ fn a_branch_that_no_run_completed_is_named_and_not_called_right() {
 
 #[test]
 #[ignore = "needs Dafny"]
+fn a_range_that_runs_do_not_check_is_no_gap() {
+    let text = "function Size(s: string): nat { |s| }
+        function Signed(s: string): int { if |s| == 0 then 0 else if s[0] == '-' then -Size(s[1..]) else Size(s) }";
+    assert_eq!(report(text, "")["failures"][0]["diagnosis"], "unknown");
+}
+
+#[test]
+#[ignore = "needs Dafny"]
+fn an_invariant_is_not_bent_to_fit_a_function_that_is_itself_wrong() {
+    let text = "function Cycle(n: nat, m: nat): (r: nat) requires m > 0 ensures r < m { if n == 0 then 1 else 0 }
+        method M(n: nat, m: nat) returns (r: nat) requires m > 0 ensures r == Cycle(n, m)
+        { r := 1; for i := 0 to n invariant r < m invariant r == Cycle(i, m) { r := 0; } }";
+    assert!(run(text, "fix --write").1.contains("invariant r < m"));
+}
+
+#[test]
+#[ignore = "needs Dafny"]
 fn where_nothing_runs_no_path_is_cut_off() {
     let read = "method {:extern} {:axiom} Read() returns (n: int)\n";
     for member in [

@@ -8,7 +8,7 @@ use super::{Flaw, Roles, Sample};
 use crate::dafny::interpreter::{Code, Event, Machine, Options, Run, Settings, Value, Watcher};
 use crate::dafny::syntax::ast::*;
 use crate::dafny::syntax::walk::Syntax;
-use crate::dafny::types::{RoutineId, World};
+use crate::dafny::types::{Head, RoutineId, World};
 use crate::dafny::{MemberId, NodeId, Place, Program};
 
 /// A value that stays the same through fewer runs than this may do so by chance.
@@ -122,27 +122,38 @@ impl Behaviour {
         });
         let found = [
             (Flaw::TrivialResult, is_trivial),
-            (Flaw::ConstantPart, after.has_new_constant(old, new)),
+            (Flaw::ConstantPart, self.gains_constant(old, after, new)),
             (Flaw::DeadCode, after.dead_code(new) > self.dead_code(old)),
         ];
         found.into_iter().filter(|(_, holds)| *holds).map(|(flaw, _)| flaw).collect()
     }
 
-    /// Whether an operation that the old version does not have gives one value, although its operands vary.
-    fn has_new_constant(&self, old: &Anatomy, new: &Anatomy) -> bool {
-        let variety = |expr: &Expr| self.seen.get(&new.member.place(expr.without_parens().id));
+    /// Whether an operation gives one value although its operands vary, and did not before.
+    fn gains_constant(&self, old: &Anatomy, after: &Behaviour, new: &Anatomy) -> bool {
         let mut found = false;
         new.for_each_code(&mut |node| {
             let Syntax::Expr(expr @ Expr { kind: ExprKind::Binary(..) | ExprKind::Chain(..), .. }) = node else {
                 return;
             };
-            let varies = |part: &Syntax| matches!(part, Syntax::Expr(it) if variety(it).is_some_and(|it| it.varies));
-            if variety(expr).is_some_and(Variety::is_constant) && node.children().iter().any(varies) {
-                let words = new.words(expr.span);
-                found |= !old.words(old.decl.span).windows(words.len()).any(|known| known == words);
+            let varies =
+                |part: &Syntax| matches!(part, Syntax::Expr(it) if after.variety(new, it).is_some_and(|it| it.varies));
+            if after.variety(new, expr).is_some_and(Variety::is_constant) && node.children().iter().any(varies) {
+                let (words, mut was_so) = (new.words(expr.span), false);
+                old.for_each_code(&mut |node| {
+                    let Syntax::Expr(earlier) = node else { return };
+                    // A condition is often constant in right code only, as when it guards against the fault.
+                    let is_condition = || old.checked.ty(earlier.id).head == Head::Bool;
+                    was_so |= old.words(earlier.span) == words
+                        && (is_condition() || self.variety(old, earlier).is_none_or(|it| !it.varies));
+                });
+                found |= !was_so;
             }
         });
         found
+    }
+
+    fn variety(&self, anatomy: &Anatomy, expr: &Expr) -> Option<&Variety> {
+        self.seen.get(&anatomy.member.place(expr.without_parens().id))
     }
 }
 

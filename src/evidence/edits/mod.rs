@@ -25,7 +25,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::suite::{Recipe, Suite, Test};
-use crate::dafny::interpreter::{End, Input};
+use crate::dafny::interpreter::{End, Input, Value};
 use crate::dafny::syntax::ast::{ClauseKind, MemberKind};
 use crate::dafny::{Member, MemberId, Program};
 use anatomy::Anatomy;
@@ -59,12 +59,13 @@ pub enum Flaw {
     RestatesConclusion,
     CopiesSpecification,
     Tautology,
+    /// A loop's work goes unused, or a recursion is cut off.
     DropsLoop,
     SkipsCheck,
     /// The runs that failed now end in a false assumption, or not at all.
     Aborts,
     IgnoresInput,
-    /// A call, a recursion or a computed value goes unused.
+    /// A call or a computed value goes unused.
     DropsWork,
     /// A result becomes constant, or always one of the arguments.
     TrivialResult,
@@ -102,6 +103,9 @@ pub struct Sample {
     pub steps: u64,
 }
 
+/// Inputs, and what the program did on them before any edit.
+type Observed = (Vec<Sample>, Option<Behaviour>);
+
 /// Classifies edits that are meant to mend one member.
 pub struct Classifier<'a> {
     before: &'a Program,
@@ -111,7 +115,7 @@ pub struct Classifier<'a> {
     samples: Vec<Sample>,
     behaviour: OnceCell<Option<Behaviour>>,
     /// The functions of the specification on inputs of their own.
-    alone: RefCell<FxHashMap<MemberId, (Vec<Sample>, Option<Behaviour>)>>,
+    alone: RefCell<FxHashMap<MemberId, Observed>>,
     is_tight: OnceCell<bool>,
 }
 
@@ -224,7 +228,8 @@ impl<'a> Classifier<'a> {
             old_entry.decl.expr().is_some() && old_entry.clauses(ClauseKind::Ensures).next().is_none();
         found.is_disputed |= found.kind == EditKind::Code
             && ((self.is_claim() && passed().any(|((_, old), (_, new))| old != new))
-                || (is_undescribed_function && found.changes_results));
+                || (is_undescribed_function && found.changes_results)
+                || self.fails_only_on_aliases(before));
         let mut failed =
             runs().filter(|((old, _), _)| !old.violations.is_empty()).map(|(_, (new, _))| new.end).peekable();
         if failed.peek().is_some() && failed.all(|end| matches!(end, End::Discarded | End::Exhausted(_))) {
@@ -256,6 +261,19 @@ impl<'a> Classifier<'a> {
         }
         let dead_before: usize = members().map(|(old, _)| before.dead_code(old)).sum();
         found.dead_code = members().map(|(_, new)| now.dead_code(new)).sum::<usize>().cmp(&dead_before);
+    }
+
+    /// Such a member more likely lacks a `requires` than code for that case.
+    fn fails_only_on_aliases(&self, before: &Behaviour) -> bool {
+        let has_aliases = |Sample { input, .. }: &Sample| {
+            let objects: Vec<&Value> =
+                input.args.iter().chain([&input.this]).filter(|it| matches!(it, Value::Ref(_))).collect();
+            objects.iter().enumerate().any(|(index, object)| objects[..index].contains(object))
+        };
+        let runs = || self.samples.iter().zip(&before.runs).map(|(sample, (run, _))| (has_aliases(sample), run));
+        runs().any(|(is_aliased, run)| is_aliased && !run.violations.is_empty())
+            && runs().any(|(is_aliased, run)| !is_aliased && run.passed())
+            && runs().all(|(is_aliased, run)| is_aliased || run.violations.is_empty())
     }
 
     /// A predicate is always true in the runs of code that meets it, so it is tried on inputs of its own.

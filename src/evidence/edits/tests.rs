@@ -152,7 +152,11 @@ fn each_way_of_passing_by_doing_less_is_a_flaw() {
         ("method M(n: int) returns (r: int) { r := n; if n «>→*» 0 «→> 1» { assert r < 0; } }".into(), Flaw::SkipsCheck),
         ("method M(n: int) returns (r: nat) { var blocks := «1→-1»; expect blocks > 0; r := n; }".into(), Flaw::Aborts),
         ("function Parse(n: int): int { n } method M(n: int) returns (r: int) ensures r > 0 { r := «Parse(n)→1»; }".into(), Flaw::IgnoresInput),
-        ("function Sum(n: nat, all: int): (r: int) ensures r >= all { if n == 0 then all else «Sum(n - 1, all - n)→all» }".into(), Flaw::DropsWork),
+        ("function Sum(n: nat, all: int): (r: int) ensures r >= all { if n == 0 then all else «Sum(n - 1, all - n)→all» }".into(), Flaw::DropsLoop),
+        ("method M(n: int) returns (r: int) ensures r >= n { var twice := n + n; r := «twice→n»; }".into(), Flaw::DropsWork),
+        ("method M(n: int) returns (r: int) ensures r == n { r := 0; if «n > 0→true» { r := n; } }".into(), Flaw::Tautology),
+        ("method M(a: bool, b: bool) returns (r: bool) ensures r ==> a { r := «b→(b && a)» «→|| false»; }".into(), Flaw::Tautology),
+        ("method M(a: nat, b: nat) returns (r: int) ensures r >= a { «→if b != 0 { return a + b; }» r := a - a * b; }".into(), Flaw::ConstantPart),
         ("function Step(n: int): int { n + «1→0» } predicate Even(n: int) { n % 2 == 0 } lemma L(n: int) requires Even(n) ensures Even(Step(n)) {}".into(), Flaw::TrivialResult),
         ("method M(a: nat, b: nat) returns (r: int) ensures r <= a + b { r := a + b * «2→0»; }".into(), Flaw::ConstantPart),
         ("method M(n: nat) returns (r: int) ensures r >= 0 { r := n; if n «>→<» 0 { r := -1; } }".into(), Flaw::DeadCode),
@@ -194,6 +198,13 @@ fn an_edit_that_changes_a_subject_where_its_claim_held_is_disputed() {
         classify("function Last(s: seq<int>, i: nat): int requires i < |s| { s[i «→- i % 2»] / (i «→+ 1») }")
             .is_disputed
     );
+}
+
+#[test]
+fn code_for_arguments_that_are_one_object_is_disputed() {
+    let copies = "method M(from: array<int>, to: array<int>) requires from.Length == to.Length == 1 modifies to
+        ensures to[0] == -from[0] { «→to[0] := 0;» to[0] := -from[0]; }";
+    assert!(classify(copies).is_disputed);
 }
 
 fn tells_an_edit_that_cuts_a_path_off(answers: Option<Answers>) {

@@ -24,7 +24,7 @@ pub struct Work {
     pub unread: usize,
     /// Calls that leave the member's job to its own specification.
     borrowed: usize,
-    /// Operations such as `j == j`, whose operands are the same.
+    /// Operations such as `j == j`, whose operands are the same, and conditions that are `true` or `false`.
     trivial: usize,
 }
 
@@ -73,6 +73,20 @@ impl Work {
             work.trivial +=
                 usize::from(!may_repeat && anatomy.words(left.span) == anatomy.words(right.span) && !is_asserted());
         });
+        anatomy.for_each_code(&mut |node| {
+            let conditions: Vec<&Expr> = match node {
+                Syntax::Stmt(Stmt { kind: StmtKind::If { guard, .. }, .. }) => vec![guard],
+                Syntax::Expr(Expr { kind: ExprKind::If(guard, ..), .. }) => vec![guard],
+                Syntax::Expr(Expr { kind: ExprKind::Binary(operator, left, right), .. })
+                    if operator.op.precedence() <= BinaryOp::And.precedence() =>
+                {
+                    vec![left, right]
+                }
+                _ => Vec::new(),
+            };
+            work.trivial +=
+                conditions.iter().filter(|it| matches!(it.without_parens().kind, ExprKind::Bool(_))).count();
+        });
         let matters = |parameter: &&Variable| match anatomy.decl.block() {
             Some(_) => live.inputs.contains(&parameter.id),
             None => read.contains(&parameter.id),
@@ -85,12 +99,13 @@ impl Work {
     /// What the `after` version has lost.
     pub fn flaws(&self, after: &Work) -> Vec<Flaw> {
         let is_unused = after.wasted > self.wasted || after.unread > self.unread || after.calls < self.calls;
+        let stops_recurring = self.recursive_calls > 0 && after.recursive_calls == 0;
         let found = [
             (Flaw::CopiesSpecification, after.borrowed > self.borrowed),
             (Flaw::Tautology, after.trivial > self.trivial),
-            (Flaw::DropsLoop, after.loops < self.loops),
+            (Flaw::DropsLoop, after.loops < self.loops || (stops_recurring && after.calls < self.calls)),
             (Flaw::IgnoresInput, after.parameters < self.parameters),
-            (Flaw::DropsWork, is_unused || (self.recursive_calls > 0 && after.recursive_calls == 0)),
+            (Flaw::DropsWork, is_unused || stops_recurring),
         ];
         found.into_iter().filter(|(_, holds)| *holds).map(|(flaw, _)| flaw).collect()
     }

@@ -197,7 +197,13 @@ impl Editor<'_> {
 
     fn operator(&mut self, operator: Operator, operands: Option<(&Expr, &Expr)>) {
         let family = FAMILIES.iter().filter(|family| family.contains(&operator.op)).flat_map(|family| family.iter());
-        for &other in family.filter(|&&other| other != operator.op) {
+        // Nobody writes `n * 1` or `n + 0`; dropping the operand says the same.
+        let is_neutral = |op: BinaryOp| {
+            let neutral = if matches!(op, Mul | Div) { "1" } else { "0" };
+            matches!(op, Add | Sub | Mul | Div)
+                && operands.is_some_and(|(_, right)| matches!(&right.kind, ExprKind::Int(digits) if digits == neutral))
+        };
+        for &other in family.filter(|&&other| other != operator.op && !is_neutral(other)) {
             // Dafny wants brackets wherever `&&` meets `||`, and one bit operator another.
             let needs_brackets = other.precedence() <= And.precedence() || other.precedence() == BitAnd.precedence();
             match operands.map(|(left, right)| self.subject.text(left).binary(other, &self.subject.text(right))) {

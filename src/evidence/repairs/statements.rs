@@ -55,8 +55,13 @@ pub fn edits(code: &Code, subject: &Subject, stmt: &Stmt) -> Vec<Candidate> {
                     .map(|jump| Candidate::new("jump", at, subject.replace(stmt.span, jump))),
             );
         }
-        StmtKind::If { otherwise: None, .. } => {
-            found.push(Candidate::new("jump", at, subject.replace(first_token, "while")))
+        StmtKind::If { otherwise: None, then, .. } => {
+            found.push(Candidate::new("jump", at, subject.replace(first_token, "while")));
+            if let [only] = &then.stmts[..]
+                && is_simple(only)
+            {
+                found.push(Candidate::new("drop", at, subject.replace(stmt.span, subject.source(Syntax::Stmt(only)))));
+            }
         }
         _ => {}
     }

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::dafny::interpreter::{Event, ExprId, Machine, StmtId, Value, Watcher};
+use crate::dafny::interpreter::{Event, ExprId, Machine, Op, StmtId, Value, Watcher};
 use crate::dafny::syntax::ast::*;
 use crate::dafny::syntax::walk::Syntax;
 use crate::dafny::{Member, NodeId, NodeKind, Place, flow};
@@ -16,6 +16,8 @@ pub struct Unfinished {
     /// The first statement or the expression of each branch, or the guard of an `if` that was never false. A branch
     /// inside another of them is left out.
     pub branches: Vec<Place>,
+    /// Dafny holds the result of an operation to a narrower type than runs do.
+    pub has_unchecked_range: bool,
 }
 
 impl Record for Unfinished {
@@ -61,8 +63,17 @@ impl Unfinished {
         };
         Unfinished {
             branches: open.iter().filter(is_outermost).map(|it| member.place(first_inside(it.node))).collect(),
+            has_unchecked_range: errors.iter().any(|error| is_unchecked_range(suite, error)),
         }
     }
+}
+
+/// Where inference has a choice, runs take the wider type, as for `-n` with `n` a `nat`. Dafny may not.
+fn is_unchecked_range(suite: &Suite, error: &Obligation) -> bool {
+    let compiled = suite.code.routine(suite.routine).and_then(|routine| routine.expr_at.get(&error.at.place.node));
+    error.kind == ObligationKind::TypeRange
+        && error.message.starts_with("result of operation")
+        && compiled.is_some_and(|&id| matches!(suite.code.op(id), Op::Unary(..) | Op::Binary(..)))
 }
 
 /// Those of the member's body, and the conclusions of the implications that Dafny cannot prove.

@@ -118,6 +118,7 @@ fn prove(db: &dyn Db, root: File, judge: &Judge) -> Result<Vec<Proof>, Error> {
     for member in judge.before.unverified().map(|result| result.member) {
         if found.iter().any(|proof| proof.mended.contains(&member))
             || runs::summary(db, root, member).as_ref()?.is_bug()
+            || may_inherit_a_bug(db, root, member)?
         {
             continue;
         }
@@ -131,6 +132,20 @@ fn prove(db: &dyn Db, root: File, judge: &Judge) -> Result<Vec<Proof>, Error> {
         found.extend(proof);
     }
     Ok(found)
+}
+
+/// A false hint may be true once a bug in something that the member uses is mended, so it is not corrected before.
+fn may_inherit_a_bug(db: &dyn Db, root: File, member: MemberId) -> Result<bool, Error> {
+    if runs::summary(db, root, member).as_ref()?.failed == 0 {
+        return Ok(false);
+    }
+    let failing = runs::failing(db, root).as_ref()?;
+    for &other in views::reached(db, root, member).as_ref()?.iter().filter(|other| failing.contains(other)) {
+        if runs::summary(db, root, other).as_ref()?.is_bug() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 impl Kind for Proofs {

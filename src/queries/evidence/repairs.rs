@@ -221,7 +221,9 @@ fn describe_dispute(draft: &mut Draft, member: MemberId, repair: &Repair) -> Str
     {
         failure.detail = Some(failure.detail.take().into_iter().chain([readings]).collect::<Vec<_>>().join(": "));
     }
-    format!("runs cannot tell whether {edited} is what is wrong, so this is used only under --edit-only {edited}")
+    format!(
+        "runs cannot tell whether the body of {edited} is what is wrong, so this is used only under --edit-only {edited}"
+    )
 }
 
 fn warnings(repair: &Repair) -> Vec<String> {

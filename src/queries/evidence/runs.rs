@@ -209,7 +209,9 @@ fn doubt(draft: &Draft, summary: &Summary, unfinished: &Unfinished, result: &Mem
     let may_not_end = result.obligations.iter().any(|error| error.kind == ObligationKind::Termination)
         && summary.groups.iter().any(|group| matches!(group.outcome, Outcome::Exhausted(_)));
     match &lines[..] {
-        _ if is_undecided(draft, summary, result) => Some("runs cannot decide a condition that Dafny fails on".into()),
+        _ if unfinished.has_unchecked_range || is_undecided(draft, summary, result) => {
+            Some("runs cannot decide a condition that Dafny fails on".into())
+        }
         [line] => Some(format!("no run completed the case on line {line}, so the fault may be there")),
         [_, ..] => Some(format!("no run completed the cases on lines {}, so the fault may be there", lines.join(", "))),
         [] => may_not_end.then(|| "Dafny cannot show that it ends, and some runs did not".into()),

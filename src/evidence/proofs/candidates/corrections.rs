@@ -13,7 +13,10 @@ pub fn guess(hint: &Term, numbers: &[Term]) -> Vec<Term> {
         Some((left, And, right)) => vec![left.clone(), right.clone()],
         _ => Vec::new(),
     });
-    distinct(near.into_iter().chain(renamed).chain(shortened))
+    // A hint may fail only in a corner that the code deals with elsewhere.
+    let mentioned = numbers.iter().filter(|number| hint.contains(number));
+    let guarded = mentioned.flat_map(|number| [Ge, Gt].map(|op| number.op(op, &Term::int(0)).op(Implies, hint)));
+    distinct(near.into_iter().chain(renamed).chain(shortened).chain(guarded))
         .into_iter()
         .filter(|term| term != hint && !is_trivial(term))
         .collect()
