@@ -49,6 +49,7 @@ mod front;
 mod fuzz;
 mod queries;
 mod ranking;
+mod sorting;
 mod tools;
 
 #[doc(hidden)]

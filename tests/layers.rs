@@ -9,7 +9,7 @@ const LAYERS: [&[&str]; 7] = [
     &["evidence"],
     &["tools"],
     &["dafny", "datalog"],
-    &["cancellation", "encoding"],
+    &["cancellation", "encoding", "sorting"],
 ];
 
 /// The path from `src/` and the text of each file of the product.

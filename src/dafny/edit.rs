@@ -1,6 +1,7 @@
 //! Edits of source bytes that leave every other byte alone.
 
 use super::Span;
+use crate::sorting::SharedSort;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Edit {
@@ -21,7 +22,7 @@ impl Edit {
 /// The edited bytes, or `None` if edits overlap or lie outside. Insertions at one offset keep their order.
 pub fn apply(bytes: &[u8], edits: &[Edit]) -> Option<Vec<u8>> {
     let mut sorted: Vec<&Edit> = edits.iter().collect();
-    sorted.sort_by_key(|edit| edit.span);
+    sorted.order_by_key(|edit| edit.span);
     let mut result = Vec::with_capacity(bytes.len());
     let mut copied = 0;
     for edit in sorted {

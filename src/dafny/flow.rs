@@ -2,6 +2,7 @@
 
 use super::syntax::ast::{Block, Stmt, StmtKind};
 use super::{Member, NodeId};
+use crate::sorting::SharedSort;
 
 /// The edges between statements. [`NodeId::MEMBER`] is the entry and the body's closing brace the exit;
 /// a branch or loop stands for its guard. A function has no edges.
@@ -12,7 +13,7 @@ pub fn edges(member: &Member) -> Vec<(NodeId, NodeId)> {
     let mut graph = Graph { edges: Vec::new(), exit, targets: Vec::new() };
     let first = graph.block(body, exit);
     graph.edges.push((NodeId::MEMBER, first));
-    graph.edges.sort_unstable();
+    graph.edges.order();
     graph.edges.dedup();
     graph.edges
 }

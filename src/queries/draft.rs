@@ -14,6 +14,7 @@ use crate::dafny::syntax::ast::Body;
 use crate::dafny::{FileId, Member, MemberId, NodeKind, Place, Program, Role, Span};
 use crate::evidence::change::{self, Change};
 use crate::ranking::{self, RankedLine, RankedNode};
+use crate::sorting::SharedSort;
 
 /// A file that is not Dafny has a syntax error on every line.
 const SYNTAX_ERRORS_SHOWN: usize = 5;
@@ -151,7 +152,7 @@ impl<'a> Draft<'a> {
             && suspect.fixes.iter().all(|known| known.edits != fix.edits)
         {
             suspect.fixes.push(fix);
-            suspect.fixes.sort_by_key(|fix| fix.status != FixStatus::Verified);
+            suspect.fixes.order_by_key(|fix| fix.status != FixStatus::Verified);
         }
     }
 
@@ -196,7 +197,7 @@ impl<'a> Draft<'a> {
     fn suspect(&self, line: &RankedLine) -> Option<Suspect> {
         let indices = line.members.iter().filter_map(|member| self.failures.get(member));
         let mut failures: Vec<u32> = indices.map(|&index| index as u32 + 1).collect();
-        failures.sort_unstable();
+        failures.order();
         Some(Suspect {
             location: self.locate(line.best.place)?,
             score: line.best.score,

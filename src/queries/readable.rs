@@ -23,7 +23,7 @@ impl Analysis {
             let members = program.to_verify().into_iter().filter(|member| is_testable(member));
             let errors: Option<Vec<String>> = members.map(|member| error(program, member)).collect();
             errors.iter().flatten().next().map_or(Ok(()), |first| {
-                Err(Error::Input(format!("{first}; no member is free of such errors, so nothing was checked")))
+                Err(Error::Input(format!("{first}; faultline understands no member of the file, so nothing was checked. If Dafny accepts the file, run with Dafny")))
             })
         })
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use super::report::{Edit, Location, Report};
 use crate::encoding::Encoding;
+use crate::sorting::SharedSort;
 
 impl Report {
     /// The report that the command line prints as JSON: its offsets and sources are those of the files as saved. It
@@ -16,7 +17,7 @@ impl Report {
         let mut report = self.clone();
         for (name, mut offsets) in offsets(&mut report) {
             let Some(source) = self.sources.get(name) else { continue };
-            offsets.sort_unstable();
+            offsets.order();
             let (mut decoded, mut saved) = (0, 0);
             for offset in offsets {
                 let between = source.bytes.get(decoded as usize..*offset as usize).unwrap_or_default();

@@ -14,6 +14,7 @@ use crate::dafny::needs::{self, Offer, Part};
 use crate::dafny::source::MAX_FILE_BYTES;
 use crate::dafny::{Dialect, Program, Role, Setup, SourceFile, Span};
 use crate::encoding::{self, Encoding};
+use crate::sorting::SharedSort;
 use crate::tools::dafny::Archive;
 
 /// More files than this are refused.
@@ -129,7 +130,7 @@ fn listed(db: &dyn Db, settings: &Settings) -> Result<(Vec<PathBuf>, Vec<PathBuf
         listed.into_iter().partition(|path| project::has_extension(path, "dfy"));
     // The first file is never taken for a library.
     let libraries: Vec<PathBuf> = settings.libraries.iter().map(|library| project::absolute(library)).collect();
-    own.sort_by_cached_key(|path| libraries.iter().any(|library| project::absolute(path).starts_with(library)));
+    own.order_by_key(|path| libraries.iter().any(|library| project::absolute(path).starts_with(library)));
     Ok((own, archives))
 }
 

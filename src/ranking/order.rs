@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::{Ids, Named};
 use crate::dafny::{MemberId, Place, Program};
 use crate::datalog::{Facts, Rules, Value};
+use crate::sorting::SharedSort;
 
 /// `Reason(node, order, text)` says in plain words why a node is suspect.
 pub const REASON: &str = "Reason";
@@ -91,7 +92,7 @@ pub fn ranked_nodes(rules: &Rules, output: &Facts, ids: &Ids) -> Vec<RankedNode>
 /// Best first, each line once.
 pub fn by_line<'a>(program: &Program, nodes: &'a [RankedNode]) -> Vec<RankedLine<'a>> {
     let mut located: Vec<_> = nodes.iter().filter_map(|node| Some((node, program.locate(node.place)?))).collect();
-    located.sort_by_key(|&(node, (file, span))| (node.level, file, span.start, std::cmp::Reverse(span.end)));
+    located.order_by_key(|&(node, (file, span))| (node.level, file, span.start, std::cmp::Reverse(span.end)));
     let mut lines: Vec<RankedLine> = Vec::new();
     let mut indices = FxHashMap::default();
     for (node, (file, span)) in located {

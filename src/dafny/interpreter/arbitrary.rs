@@ -7,6 +7,7 @@ use crate::dafny::Place;
 use crate::dafny::syntax::ast::BinaryOp::{Add, Mul, Sub};
 use crate::dafny::syntax::ast::TypeDeclKind;
 use crate::dafny::types::{Head, Ty, TypeId, VariantId, World};
+use crate::sorting::SharedSort;
 
 /// A type parameter or abstract type stands for the integers below this, so that quantifiers over it are decided.
 pub const UNIVERSE: i64 = 5;
@@ -235,9 +236,9 @@ impl Machine<'_> {
         let mut variants = world.info(id).variants.clone();
         self.random.shuffle(&mut variants);
         if palette.depth > palette.size.min(MAX_DEPTH) + 1 || palette.parts > 6 * palette.size + 4 {
-            variants.sort_by_key(nested);
+            variants.order_by_key(nested);
         } else if self.random.u32(..=palette.depth) == 0 {
-            variants.sort_by_key(|variant| nested(variant) < 8);
+            variants.order_by_key(|variant| nested(variant) < 8);
         }
         for variant in variants {
             if let Some(value) = self.variant(Some(variant), ty, palette)? {

@@ -6,6 +6,7 @@ use super::{Eval, ExprId, Machine, Palette, Stop, Value};
 use crate::dafny::Place;
 use crate::dafny::syntax::ast::TypeDeclKind;
 use crate::dafny::types::{Head, Ty};
+use crate::sorting::SharedSort;
 
 /// A longer range is sampled at its ends.
 const MAX_RANGE: i64 = 1100;
@@ -174,7 +175,7 @@ impl<'m> Machine<'m> {
                     .chain(high.into_iter().flat_map(|high| near(high, -1)));
                 let mut all: Vec<i64> = ends.chain(near(centre, 1)).chain(near(centre - 1, -1).take(3)).collect();
                 all.retain(|&n| low.is_none_or(|low| low <= n) && high.is_none_or(|high| n <= high));
-                all.sort_by_key(|n| (n.unsigned_abs(), *n));
+                all.order_by_key(|n| (n.unsigned_abs(), *n));
                 all.dedup();
                 all
             }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::Key;
 use crate::dafny::SourceFile;
 use crate::dafny::syntax::lexer::{Token, TokenKind};
+use crate::sorting::SharedSort;
 
 /// A run of tokens: its hash, and the names that it mentions.
 #[derive(Debug, Default)]
@@ -37,7 +38,7 @@ impl Summary {
                 _ => {}
             }
         }
-        words.sort_unstable();
+        words.order();
         words.dedup();
         Summary { hash: blake3::hash(&text).into(), words: words.into_iter().map(Box::from).collect(), sets_fuel }
     }

@@ -10,6 +10,7 @@ use crate::dafny::syntax::ast::{
     self, Attribute, Decl, MemberDecl, MemberKind, TypeDecl, TypeDeclKind, attribute_setting, has_attribute,
 };
 use crate::dafny::{Member, SourceFile};
+use crate::sorting::SharedSort;
 
 const MAX_TYPE_PARTS: usize = 1000;
 
@@ -466,7 +467,7 @@ impl<'p> Declarations<'p> {
                 let inherited = self.info(ancestor).fields.clone();
                 let fields = &mut self.types[id.0 as usize].fields;
                 fields.extend(inherited);
-                fields.sort_unstable();
+                fields.order();
                 fields.dedup();
             }
         }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::declarations::{Field, ModuleId};
 use super::{Declarations, Item, RoutineId, Signature, TypeId};
 use crate::dafny::syntax::ast::{TypeDeclKind, has_attribute};
+use crate::sorting::SharedSort;
 
 /// Many refinements of one large module would otherwise take memory by the square. Those beyond are not run.
 const MAX_COPIES: usize = 200_000;
@@ -13,7 +14,7 @@ const MAX_COPIES: usize = 200_000;
 impl<'p> Declarations<'p> {
     pub(super) fn inherit(&mut self) {
         let mut modules: Vec<ModuleId> = (0..self.modules.len() as u32).map(ModuleId).collect();
-        modules.sort_by_cached_key(|&id| self.with_bases(id).count());
+        modules.order_by_key(|&id| self.with_bases(id).count());
         let limit = self.signatures.len() + self.types.len() + MAX_COPIES;
         for module in modules {
             let Some(base) = self.module(module).base else { continue };
@@ -96,6 +97,6 @@ impl<'p> Declarations<'p> {
 
 fn in_order<'p>(items: &FxHashMap<&'p str, Item>) -> Vec<(&'p str, Item)> {
     let mut all: Vec<(&str, Item)> = items.iter().map(|(&name, &item)| (name, item)).collect();
-    all.sort_unstable_by_key(|&(name, _)| name);
+    all.order_by_key(|&(name, _)| name);
     all
 }

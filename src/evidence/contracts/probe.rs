@@ -6,6 +6,7 @@ use crate::dafny::interpreter::{Code, Input, Value};
 use crate::dafny::syntax::ast::{BinaryOp, ClauseKind, Expr, clause_exprs};
 use crate::dafny::types::RoutineId;
 use crate::evidence::suite::classes::Literal;
+use crate::sorting::SharedSort;
 use crate::tools::solver::{Answer, Problem, Query};
 
 const MAX_LISTED: usize = 3;
@@ -65,7 +66,7 @@ impl Probe {
         let mut values = &values[..];
         let results = |end: &Vec<Unknown>| end.iter().map(|result| result.read(code, &mut values)).collect();
         let mut allowed: Vec<Vec<Value>> = self.ends.iter().take(count).map(results).collect::<Option<_>>()?;
-        allowed.sort();
+        allowed.order();
         Some(allowed)
     }
 }

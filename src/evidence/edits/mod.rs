@@ -28,6 +28,7 @@ use super::suite::{Recipe, Suite, Test};
 use crate::dafny::interpreter::{End, Input, Value};
 use crate::dafny::syntax::ast::{ClauseKind, MemberKind};
 use crate::dafny::{Member, MemberId, Program};
+use crate::sorting::SharedSort;
 use anatomy::Anatomy;
 use behaviour::Behaviour;
 pub use roles::{Role, Roles, Usage};
@@ -170,7 +171,7 @@ impl<'a> Classifier<'a> {
         if found.kind == EditKind::Code && found.flaws.iter().any(|flaw| flaw.is_excusable()) && self.is_tight(after) {
             found.flaws.retain(|flaw| !flaw.is_excusable());
         }
-        found.flaws.sort_unstable();
+        found.flaws.order();
         found.flaws.dedup();
         found
     }

@@ -9,6 +9,7 @@ use crate::dafny::syntax::ast::*;
 use crate::dafny::syntax::lexer::TokenKind;
 use crate::dafny::syntax::walk::Syntax;
 use crate::dafny::{Program, Span};
+use crate::sorting::SharedSort;
 
 /// Attributes with which Dafny proves less.
 const ESCAPES: [&str; 5] = ["axiom", "verify", "only", "extern", "assume_concurrent"];
@@ -103,7 +104,7 @@ fn value<'p>(anatomy: &Anatomy<'p>) -> Option<Words<'p>> {
 fn without_hints<'p>(anatomy: &Anatomy<'p>, body: Syntax<'p>) -> Words<'p> {
     let mut hints = Vec::new();
     anatomy.split(body, &mut |_| {}, &mut |hint| hints.push(hint.span()));
-    hints.sort_by_key(|span| span.start);
+    hints.order_by_key(|span| span.start);
     let (mut words, mut next) = (Vec::new(), body.span().start);
     for hint in hints.into_iter().chain([Span::at(body.span().end)]) {
         words.extend(anatomy.words(Span::new(next, hint.start.max(next))));

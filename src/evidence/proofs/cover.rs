@@ -2,6 +2,7 @@
 
 use super::forgetting::Outcome;
 use super::term::distinct;
+use crate::sorting::SharedSort;
 
 const MAX_FACTS: usize = 5;
 /// The most promising facts, from each of which a set is grown.
@@ -61,7 +62,7 @@ impl Table {
                 useful.push(fact);
             }
         }
-        useful.sort_by_key(|&fact| self.allowed(&[fact]).1);
+        useful.order_by_key(|&fact| self.allowed(&[fact]).1);
         useful
     }
 
@@ -70,7 +71,7 @@ impl Table {
         let useful = self.useful(2);
         let mut covers: Vec<Cover> = distinct(useful.iter().take(STARTS).map(|&first| self.grow(first, &useful)));
         covers.retain(|cover| self.allowed(&cover.facts).1 < self.allowed(&[]).1);
-        covers.sort_by_key(|cover| (cover.harmful, cover.facts.len(), cover.facts.iter().sum::<usize>()));
+        covers.order_by_key(|cover| (cover.harmful, cover.facts.len(), cover.facts.iter().sum::<usize>()));
         covers
     }
 
@@ -89,7 +90,7 @@ impl Table {
                 (harmful, facts) = (self.allowed(&others).0, others);
             }
         }
-        facts.sort_unstable();
+        facts.order();
         Cover { facts, harmful }
     }
 }

@@ -27,6 +27,7 @@ use super::suite::Suite;
 use super::verifier::Obligation;
 use crate::dafny::types::World;
 use crate::dafny::{MemberId, NodeId, Place, Program};
+use crate::sorting::SharedSort;
 use crate::tools::cache::Record;
 pub use hint::{Hint, Plan, changes};
 pub use narrowing::{Slowness, slowness, unproved_parts};
@@ -121,7 +122,7 @@ impl Findings {
     /// The plans that runs speak for, best first.
     pub fn promising(&self) -> Vec<Plan> {
         let mut weak: Vec<&Trial> = self.weak().collect();
-        weak.sort_by_key(|trial| !trial.is_closed);
+        weak.order_by_key(|trial| !trial.is_closed);
         let own = weak.iter().filter(|trial| trial.at.node != NodeId::MEMBER);
         let together: Plan = own.filter_map(|trial| trial.plans.first()).flatten().cloned().collect();
         let each = weak.iter().flat_map(|trial| trial.plans.iter().cloned());

@@ -9,6 +9,7 @@ use crate::evidence::change;
 use crate::evidence::verifier::{
     Judge, Location, Obligation, ObligationKind, Ruling, VariantResult, VariantVerdict, Variants, VerifyError,
 };
+use crate::sorting::SharedSort;
 
 /// Dafny reports a few errors a run, so a large set takes several rounds to prune.
 const MAX_ROUNDS: u32 = 4;
@@ -101,7 +102,7 @@ impl Search<'_> {
         // A hint is one edit.
         let edits = change::edits(self.judge.program, &hint::changes(plan)).unwrap_or_default();
         let mut order: Vec<usize> = (0..plan.len()).collect();
-        order.sort_by_key(|&index| edits.get(index).map(|(_, edit)| edit.span));
+        order.order_by_key(|&index| edits.get(index).map(|(_, edit)| edit.span));
         let (mut spans, mut shift) = (vec![Span::default(); plan.len()], 0_u32);
         for (index, edit) in order.into_iter().filter_map(|index| Some((index, &edits.get(index)?.1))) {
             let (start, length) = (edit.span.start.wrapping_add(shift), edit.text.len() as u32);
@@ -136,7 +137,7 @@ impl Search<'_> {
         let with_one = (0..plan.len()).map(|extra| keeping(&|index| is_needed[index] || index == extra));
         let with_first = (0..plan.len()).map(|end| keeping(&|index| is_needed[index] || index < end));
         let mut shorter = distinct(with_one.chain(with_first).filter(|it| (2..plan.len()).contains(&it.len())));
-        shorter.sort_by_key(Vec::len);
+        shorter.order_by_key(Vec::len);
         shorter.truncate(plan.len());
         Ok(first_verified(shorter)?.unwrap_or_else(|| plan.clone()))
     }

@@ -8,6 +8,7 @@ use crate::dafny::syntax::ast::MemberKind;
 use crate::dafny::types::{RoutineId, Ty, World};
 use crate::dafny::{NodeId, Place};
 use crate::evidence::suite::Test;
+use crate::sorting::SharedSort;
 
 /// For evaluating one guess in one state.
 pub const PROBE_STEPS: u32 = 4_000;
@@ -33,11 +34,11 @@ pub struct Sample {
 /// An even spread of the tests that came to their end.
 pub fn samples(entry: RoutineId, tests: &[Test]) -> Vec<Sample> {
     let mut ended: Vec<&Test> = tests.iter().filter(|test| test.run.end == End::Returned).collect();
-    ended.sort_by_key(|test| test.run.steps);
+    ended.order_by_key(|test| test.run.steps);
     ended.truncate(ended.partition_point(|test| test.run.steps <= SHORT_RUN).max(FEW_RUNS));
     // A fixed shuffle, so that wherever a budget ends, short and long runs have both been seen.
     fastrand::Rng::with_seed(0).shuffle(&mut ended);
-    ended.sort_by_key(|test| !test.fails());
+    ended.order_by_key(|test| !test.fails());
     ended.iter().take(MAX_RUNS).map(|test| Sample { entry, input: test.input.clone(), steps: test.run.steps }).collect()
 }
 

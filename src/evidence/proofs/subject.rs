@@ -10,6 +10,7 @@ use crate::dafny::syntax::parser;
 use crate::dafny::syntax::walk::{self, Syntax};
 use crate::dafny::types::{Checked, Head, Meaning, RoutineId, Ty, World};
 use crate::dafny::{Member, NodeId, NodeKind};
+use crate::sorting::SharedSort;
 
 /// How many predicates deep a goal is unfolded.
 const UNFOLDING_DEPTH: u32 = 2;
@@ -342,7 +343,7 @@ pub fn combinations<T: Clone>(lists: &[Vec<T>], limit: usize) -> Vec<Vec<T>> {
             list.iter().enumerate().map(with).collect::<Vec<_>>()
         };
         found = found.iter().flat_map(extend).collect();
-        found.sort_by_key(|(rank, _)| *rank);
+        found.order_by_key(|(rank, _)| *rank);
         found.truncate(limit);
     }
     found.into_iter().map(|(_, picked)| picked).collect()

@@ -10,6 +10,7 @@ use crate::dafny::{NodeId, Place, Program, Span};
 use crate::evidence::change::{Change, Gap};
 use crate::evidence::edits::{Roles, Sample, Spoken};
 use crate::evidence::suite::Test;
+use crate::sorting::SharedSort;
 
 const MAX_FAILING: usize = 40;
 const MAX_PASSING: usize = 80;
@@ -215,7 +216,7 @@ impl<'s, 'p> Bench<'s, 'p> {
         let are_apart = changes.iter().all(|change| matches!(change, Change::Replace { .. }))
             && units.iter().all(|a| units.iter().all(|b| a.id() == b.id() || !a.span().covers(b.span())));
         let mut units = if are_apart { units } else { vec![unit(subject, whole)?] };
-        units.sort_by_key(|unit| unit.id());
+        units.order_by_key(|unit| unit.id());
         units.dedup_by_key(|unit| unit.id());
         for unit in units {
             let span =

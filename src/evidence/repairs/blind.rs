@@ -7,6 +7,7 @@ use crate::dafny::Place;
 use crate::evidence::change;
 use crate::evidence::edits::Roles;
 use crate::evidence::suite::Suite;
+use crate::sorting::SharedSort;
 
 const MAX_EDITS: usize = 16;
 
@@ -27,7 +28,7 @@ pub fn untested(suite: &mut Suite, roles: &Roles, trail: &[Place]) -> Repairs {
     candidates
         .retain(|candidate| KINDS.contains(&candidate.kind) && bench.guarded_loop(&candidate.changes[0]).is_none());
     let turn = |kind| KINDS.iter().position(|known| *known == kind);
-    candidates.sort_by_key(|candidate| {
+    candidates.order_by_key(|candidate| {
         (candidate.kind != KINDS[0], distance(candidate.places[0]).unwrap_or(usize::MAX), turn(candidate.kind))
     });
     let mut complete = Vec::new();

@@ -12,6 +12,7 @@ use crate::dafny::types::{Meaning, World};
 use crate::evidence::change::{self, Change};
 use crate::evidence::edits::Classifier;
 use crate::evidence::suite::Recipe;
+use crate::sorting::SharedSort;
 
 /// Each is parsed and compiled anew.
 const MAX_CANDIDATES: usize = 80;
@@ -112,6 +113,6 @@ fn slips(code: &Code, subject: &Subject, relations: &[&Expr]) -> Vec<Candidate> 
             });
         }
     }
-    found.sort_by_key(|candidate| SLIPS.iter().position(|kind| *kind == candidate.kind));
+    found.order_by_key(|candidate| SLIPS.iter().position(|kind| *kind == candidate.kind));
     found
 }

@@ -11,6 +11,7 @@ use crate::dafny::syntax::ast::*;
 use crate::dafny::syntax::walk::Syntax;
 use crate::dafny::types::{Head, Ty};
 use crate::evidence::suite::terms::canonical;
+use crate::sorting::SharedSort;
 
 const MAX_ATOMS: usize = 360;
 /// In tokens.
@@ -59,7 +60,7 @@ pub fn atoms(code: &mut Code, subject: &Subject, node: NodeId, is_ghost: bool) -
     wanted.quotations(code, subject, &names);
     wanted.uses(code, subject, &names);
     let mut seen: FxHashSet<String> = wanted.seen.into_keys().collect();
-    wanted.all.sort_by_key(|(_, cost)| *cost);
+    wanted.all.order_by_key(|(_, cost)| *cost);
     let mut atoms: Vec<Atom> = Vec::new();
     for (text, cost) in wanted.all.into_iter().take(3 * MAX_ATOMS) {
         let Some((expr, ty)) = code.add_expr(subject.routine, node, &text.text, &Ty::UNKNOWN) else { continue };
@@ -93,7 +94,7 @@ pub fn atoms(code: &mut Code, subject: &Subject, node: NodeId, is_ghost: bool) -
             }));
         }
     }
-    atoms.sort_by_key(|atom| atom.cost);
+    atoms.order_by_key(|atom| atom.cost);
     atoms
 }
 

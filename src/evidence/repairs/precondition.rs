@@ -14,6 +14,7 @@ use crate::dafny::types::{Head, Ty};
 use crate::evidence::change::{self, Change, Gap};
 use crate::evidence::edits::Classifier;
 use crate::evidence::suite::Recipe;
+use crate::sorting::SharedSort;
 
 /// A natural precondition is short, keeps nearly all inputs that work, and leaves enough of them to be believed.
 const MAX_COST: u16 = 9;
@@ -58,7 +59,7 @@ pub fn missing(bench: &mut Bench, classifier: &Classifier, atoms: &[Atom], recip
         }
     }
     let cost = |condition| if let Condition::Term(term) = condition { terms.cost(term) } else { MAX_COST };
-    sieve.live.sort_by_key(|&(condition, lost)| (lost, cost(condition)));
+    sieve.live.order_by_key(|&(condition, lost)| (lost, cost(condition)));
     let is_tried = |(turn, (condition, _)): &(usize, (Condition, usize))| {
         *turn < TRIED || matches!(condition, Condition::OnElements(..))
     };

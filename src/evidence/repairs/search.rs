@@ -23,6 +23,7 @@ use crate::dafny::{MemberId, NodeId, Place, Program};
 use crate::evidence::change::{self, Change, Gap};
 use crate::evidence::edits::{Classifier, Roles};
 use crate::evidence::suite::{Recipe, Suite};
+use crate::sorting::SharedSort;
 
 /// Work for each phase at effort 1, in steps of the interpreter: while no repair is known, and once one is.
 const SMALL_EDITS: (f64, f64) = (4e6, 1e6);
@@ -268,7 +269,7 @@ impl Search<'_, '_> {
         }
         all.extend(self.at_gaps(statements::insertions));
         let is_dear = |candidate: &Candidate| matches!(candidate.kind, "move" | "call" | "statement");
-        all.sort_by_key(is_dear);
+        all.order_by_key(is_dear);
         all
     }
 
@@ -285,7 +286,7 @@ impl Search<'_, '_> {
                 all.extend(holes::replacement(self.bench.code, subject, expr).map(|hole| (turn, hole)));
             }
         }
-        all.sort_by_key(|(turn, _)| *turn);
+        all.order_by_key(|(turn, _)| *turn);
         all.into_iter().map(|(_, hole)| hole).collect()
     }
 
@@ -296,7 +297,7 @@ impl Search<'_, '_> {
         let mut gaps: Vec<_> = blocks.flat_map(|block| subject.gaps(block)).collect();
         gaps.retain(|(gap, ..)| matches!(gap, Gap::End(_)) || self.ran.contains(&gap.anchor()) || matches!(subject.nodes[gap.anchor().node.index()], Some(Syntax::Stmt(s)) if super::sites::is_fixed(s)));
         super::sites::keep_ends(&mut gaps, super::sites::MAX_STATEMENTS);
-        gaps.sort_by_key(|(gap, ..)| !matches!(gap, Gap::End(_)));
+        gaps.order_by_key(|(gap, ..)| !matches!(gap, Gap::End(_)));
         gaps.iter().flat_map(|gap| make(self.bench.code, subject, gap)).collect()
     }
 
@@ -324,7 +325,7 @@ impl Search<'_, '_> {
             .chain(matches!(syntax, Syntax::Expr(_) | Syntax::Variable(_)).then(|| subject.source(syntax)))
             .collect();
         let words = super::text::tokens(&text);
-        holes.sort_by_key(|hole| hole.assigns.as_deref().is_some_and(|name| !words.contains(&name)));
+        holes.order_by_key(|hole| hole.assigns.as_deref().is_some_and(|name| !words.contains(&name)));
         holes
     }
 
@@ -487,7 +488,7 @@ impl Search<'_, '_> {
         };
         // A constant condition deletes code or adds it, which other edits do more plainly.
         live.retain(|&term| hole.original.is_some() || !terms.is_constant(&atoms, term));
-        live.sort_by_key(|&term| (terms.cost(term), term));
+        live.order_by_key(|&term| (terms.cost(term), term));
         let (original, mut kept) = (hole.original.clone().unwrap_or(Text::atom("")), 0);
         let texts = live.iter().map(|&term| terms.text(&atoms, &original, term));
         for text in texts.take(TRIED) {
@@ -535,7 +536,7 @@ impl Search<'_, '_> {
             search.attempt(candidate.clone());
         });
         let mut halves = self.partial.clone();
-        halves.sort_by(|a, b| b.1.total_cmp(&a.1));
+        halves.order_by(|a, b| b.1.total_cmp(&a.1));
         let mut seen = FxHashSet::default();
         halves.retain(|(half, _)| half.changes.len() == 1 && seen.insert(half.places[0]));
         let (known, share) =
@@ -601,7 +602,7 @@ fn everywhere(subject: &Subject, singles: &[Candidate]) -> Vec<Candidate> {
             ));
         }
     }
-    all.sort_by_key(|(left_out, _)| *left_out);
+    all.order_by_key(|(left_out, _)| *left_out);
     all.into_iter().map(|(_, candidate)| candidate).collect()
 }
 

@@ -8,6 +8,7 @@ use crate::dafny::syntax::walk::Syntax;
 use crate::dafny::types::{Ty, World};
 use crate::dafny::{NodeId, Span};
 use crate::evidence::change::{Change, Gap};
+use crate::sorting::SharedSort;
 
 /// Argument lists tried for one callee.
 const MAX_CALLS: usize = 24;
@@ -255,7 +256,7 @@ pub fn argument_lists(world: &World, params: &[Ty], names: &[Named], limit: usiz
         });
         lists = extended.take(8 * limit).collect();
     }
-    lists.sort_by_key(|list| !list.is_sorted());
+    lists.order_by_key(|list| !list.is_sorted());
     lists
         .iter()
         .take(limit)

@@ -13,6 +13,7 @@ use crate::dafny::{MemberId, Place, Program};
 use crate::evidence::change::{self, Change};
 use crate::evidence::edits::{self, Classifier, Flaw};
 use crate::evidence::suite::{Recipe, Suite};
+use crate::sorting::SharedSort;
 
 /// Repairs kept for one statement or part of a function, and in all.
 const PER_STATEMENT: usize = 3;
@@ -141,7 +142,7 @@ pub fn assess(
 
 fn smallest(bench: &mut Bench, candidates: Vec<Candidate>, count: usize) -> Vec<Repair> {
     let mut repairs: Vec<Repair> = candidates.into_iter().filter_map(|candidate| describe(bench, candidate)).collect();
-    repairs.sort_by_key(|repair| {
+    repairs.order_by_key(|repair| {
         (repair.role == EditKind::Contract, size(repair), !repair.traits.contains(&Trait::Boundary))
     });
     repairs.truncate(count);

@@ -9,6 +9,7 @@ use crate::dafny::{MemberId, Program, Span};
 use crate::evidence::change::{self, Change};
 use crate::evidence::edits;
 use crate::evidence::verifier::{Judge, MemberResult, Ruling, VariantVerdict, Variants, VerifyError};
+use crate::sorting::SharedSort;
 
 /// Repairs in one member's batch: of those that passed tests, and of those that could not be tested.
 const BATCH: usize = 4;
@@ -142,7 +143,7 @@ impl Session<'_> {
     /// The entries that verify as copies of the member that they edit, best first.
     fn batch<'e>(&mut self, entries: &[Entry<'e>], failing: &MemberResult) -> Result<Vec<Entry<'e>>, VerifyError> {
         let mut edited: Vec<MemberId> = entries.iter().map(|entry| entry.repair.changes[0].member()).collect();
-        edited.sort_unstable();
+        edited.order();
         edited.dedup();
         let mut accepted = vec![false; entries.len()];
         for member in edited.into_iter().filter_map(|id| self.program.member(id)) {

@@ -11,6 +11,7 @@ use super::suite::{Suite, Test};
 use crate::dafny::interpreter::{End, Event, Input, Machine, Op, Settings, Shower, Violation, Watcher};
 use crate::dafny::syntax::ast::MemberKind;
 use crate::dafny::{Member, Place};
+use crate::sorting::SharedSort;
 use crate::tools::cache::Record;
 pub use coverage::Unfinished;
 
@@ -150,7 +151,7 @@ fn obstacle(suite: &Suite, ended: u32) -> Option<Obstacle> {
     if !is_stuck && (ended >= ENOUGH_RUNS || (ended > 0 && ends.is_empty())) {
         return None;
     }
-    ends.sort_by_key(|end| *end == End::Discarded);
+    ends.order_by_key(|end| *end == End::Discarded);
     let (reason, at) = match ends.first().or(suite.obstacle.as_ref()) {
         Some(End::Unknown(at, reason) | End::Inadmissible(Some((at, reason)))) => (*reason, Some(*at)),
         Some(End::Exhausted(at)) => ("its runs take too many steps, and may never end", Some(*at)),
@@ -196,7 +197,7 @@ fn covered(suite: &Suite, test: &Test) -> Vec<Place> {
         Settings { steps, stop_at_hint: true, ..Settings::default() },
         &mut recorder,
     );
-    recorder.places.sort_unstable();
+    recorder.places.order();
     recorder.places.dedup();
     recorder.places
 }

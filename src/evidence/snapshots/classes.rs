@@ -10,6 +10,7 @@ use crate::cancellation::checkpoint;
 use crate::dafny::syntax::ast::{BinaryOp, Expr, ExprKind, UnaryOp};
 use crate::dafny::syntax::parser;
 use crate::dafny::syntax::walk::Syntax;
+use crate::sorting::SharedSort;
 
 /// The rewrites only permute operands, so they saturate well within these.
 const MOST_ITERATIONS: usize = 8;
@@ -193,7 +194,7 @@ impl Classes {
     /// The numbers of its subexpressions and of itself, ascending.
     pub fn parts(&mut self, expr: &Added) -> Vec<u32> {
         let mut parts: Vec<u32> = expr.parts.iter().map(|&part| self.number(part).0).collect();
-        parts.sort_unstable();
+        parts.order();
         parts.dedup();
         parts
     }

@@ -4,6 +4,7 @@ use super::observe::Observations;
 use crate::dafny::NodeId;
 use crate::dafny::syntax::ast::MemberKind;
 use crate::evidence::suite::Suite;
+use crate::sorting::SharedSort;
 
 /// Every candidate is checked by runs anyway, so a smaller sample of the tests will do.
 const EFFORT: f64 = 0.2;
@@ -40,7 +41,7 @@ pub fn separating(suite: &mut Suite, most: usize) -> Vec<(NodeId, Vec<String>)> 
                 }
             }
         }
-        scored.sort_by_key(|&(loss, length, ..)| (loss, length));
+        scored.order_by_key(|&(loss, length, ..)| (loss, length));
         let mut texts: Vec<String> = Vec::new();
         for text in scored.iter().map(|&(_, _, predicate, value)| predicate.text(&seen.terms.all, value)) {
             if texts.len() == most {

@@ -27,6 +27,7 @@ use crate::dafny::types::{Ty, World};
 use crate::dafny::{Place, Program, program};
 use crate::evidence::suite::terms::canonical;
 use crate::evidence::suite::{Suite, Test};
+use crate::sorting::SharedSort;
 use crate::tools::cache::Record;
 use classes::{Added, Classes, Graph};
 use invariants::{Invariant, Samples};
@@ -148,7 +149,7 @@ impl Study {
         let passing = self.breaches.len();
         let mut graph = Graph::default();
         let mut numbers: Vec<&str> = terms.all.iter().filter(|it| it.ty != Ty::BOOL).map(|it| &*it.text).collect();
-        numbers.sort_by_key(|text| text.len());
+        numbers.order_by_key(|text| text.len());
         numbers.into_iter().for_each(|text| graph.declare_number(text));
         let mut add = |text: String| (graph.add(&text), text);
         let enumerated: Vec<_> = predicates.iter().map(|predicate| add(predicate.text(&terms.all, true))).collect();

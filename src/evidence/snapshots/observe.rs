@@ -10,6 +10,7 @@ use super::terms::{self, Terms};
 use crate::dafny::interpreter::{Action, Code, Event, ExprId, Machine, Settings, StmtId, Value, Watcher};
 use crate::dafny::types::RoutineId;
 use crate::evidence::suite::Suite;
+use crate::sorting::SharedSort;
 
 const MOST_POINTS: usize = 200;
 /// Points times predicates times groups of tests, at an effort of 1.
@@ -84,7 +85,7 @@ impl Observations {
             let is_here = |&index: &usize| predicates[index].terms().iter().all(|&term| forms[term].is_some());
             let here: Vec<usize> = (0..predicates.len()).filter(is_here).collect();
             let mut used: Vec<usize> = here.iter().flat_map(|&index| predicates[index].terms()).collect();
-            used.sort_unstable();
+            used.order();
             used.dedup();
             let probing: usize = used.iter().map(|&term| if terms.all[term].is_costly { COSTLY_TERM } else { 1 }).sum();
             sites.push(Site {

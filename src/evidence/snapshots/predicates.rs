@@ -6,6 +6,7 @@ use super::invariants::Order;
 use super::terms::{Term, Terms};
 use crate::dafny::interpreter::Value;
 use crate::dafny::types::{Head, Ty, World};
+use crate::sorting::SharedSort;
 
 /// Terms are named by their indices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,7 +75,7 @@ pub fn enumerate(terms: &Terms, world: &World, limit: usize) -> (Vec<Predicate>,
             [((a, true), (b, true)), ((a, false), (b, true)), ((a, true), (b, false)), ((b, true), (a, true))];
         predicates.extend(variants.map(|(condition, consequence)| Predicate::Implies(condition, consequence)));
     }
-    numbers.sort_by_key(|&term| (!all[term].is_literal, all[term].text.len()));
+    numbers.order_by_key(|&term| (!all[term].is_literal, all[term].text.len()));
     // An integer literal has every type of integers.
     let takes_literal = |term: &Term| world.carrier(&term.ty).head == Head::Int;
     for (index, &left) in numbers.iter().enumerate().filter(|(_, term)| !all[**term].is_literal) {

@@ -8,6 +8,7 @@ use crate::dafny::syntax::parser;
 use crate::dafny::syntax::walk::Syntax;
 use crate::dafny::types::{Head, Item, Meaning, RoutineId, Ty, World};
 use crate::evidence::suite::terms::canonical;
+use crate::sorting::SharedSort;
 
 /// Longer source makes no readable snapshot, and quoting every part of it would take quadratic time.
 const MOST_TOKENS: usize = 120;
@@ -299,7 +300,7 @@ fn substitute(mut text: String, meaning: &dyn Fn(&str) -> Option<String>) -> Opt
     if bound.iter().any(|name| meaning(name).is_some() || edits.iter().any(|(_, new)| is_named(name, new))) {
         return None;
     }
-    edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
+    edits.order_by_key(|(span, _)| std::cmp::Reverse(span.start));
     edits.iter().for_each(|(span, new)| text.replace_range(span.range(), new));
     Some(text)
 }

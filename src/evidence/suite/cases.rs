@@ -4,6 +4,7 @@ use super::classes::classes;
 use super::coverage::Comparison;
 use crate::dafny::interpreter::{Code, ExprId};
 use crate::dafny::types::RoutineId;
+use crate::sorting::SharedSort;
 
 pub struct Cases {
     /// The literals of the contract.
@@ -78,7 +79,7 @@ impl Cases {
         self.unreached.retain(|class| class.iter().any(|literal| differs(&literal)));
         let in_the_way = self.unreached.iter().filter_map(|class| class.iter().find(differs));
         let mut positions: Vec<usize> = in_the_way.map(|&(position, _)| position).collect();
-        positions.sort_unstable();
+        positions.order();
         positions.dedup();
         let comparisons = positions.into_iter().filter_map(|position| literals[position].comparison.clone());
         (self.unreached.len() < before).then(|| comparisons.collect())

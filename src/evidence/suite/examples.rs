@@ -7,13 +7,14 @@ use crate::dafny::interpreter::{Input, Value, numbers};
 use crate::dafny::syntax::ast::{BinaryOp, Collection, Expr, ExprKind, UnaryOp};
 use crate::dafny::syntax::parser::parse_expr;
 use crate::dafny::types::{Head, RoutineId, Ty, World};
+use crate::sorting::SharedSort;
 
 impl Generator<'_> {
     pub fn example(&mut self, routine: RoutineId, text: &str) -> Option<Input> {
         let mut conjuncts: Vec<Expr> =
             text.split(" && ").take(400).filter_map(|part| parse_expr(part, &mut 0)).collect();
         // Lengths first, since elements need room.
-        conjuncts.sort_by_key(
+        conjuncts.order_by_key(
             |conjunct| !matches!(&conjunct.kind, ExprKind::Binary(_, _, right) if measured(right).is_some()),
         );
         let (mut input, _) = (0..4).find_map(|_| self.fresh(routine, 0))?;

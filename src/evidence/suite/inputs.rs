@@ -6,6 +6,7 @@ use super::spots::{is_well_typed, receiver_type};
 use crate::dafny::interpreter::{Code, End, Heap, Input, Machine, Op, Palette, Settings, Shape, Value};
 use crate::dafny::syntax::ast::{ClauseKind, MemberKind, clause_exprs};
 use crate::dafny::types::{Head, RoutineId, Ty};
+use crate::sorting::SharedSort;
 
 /// Changes tried on an input to make it meet the preconditions.
 const CLIMB: u32 = 24;
@@ -34,7 +35,7 @@ impl<'a> Generator<'a> {
             .filter_map(|&id| code.routine(id))
             .flat_map(|r| r.expr_at.values())
             .collect();
-        exprs.sort_unstable();
+        exprs.order();
         for &id in exprs {
             let Op::Const(value) = code.op(id) else { continue };
             let mut note = |value: &Value| match *value {

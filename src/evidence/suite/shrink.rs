@@ -7,6 +7,7 @@ use super::spots::{is_well_typed, parts, spots, with_parts};
 use crate::dafny::Place;
 use crate::dafny::interpreter::{Check, Code, End, Input, Run, Settings, Value};
 use crate::dafny::types::{RoutineId, World};
+use crate::sorting::SharedSort;
 
 /// How many different failures are shrunk, and the steps that each may take.
 const MAX_FAILURES: usize = 3;
@@ -29,14 +30,14 @@ pub fn put_shrunk_first(code: &Code, routine: RoutineId, tests: &mut Vec<Test>) 
             size(&code.world, routine, &test.input),
         )
     };
-    failing.sort_by_cached_key(|test| order(test));
+    failing.order_by_key(|test| order(test));
     let mut shrunk: Vec<Test> = Vec::new();
     for test in failing {
         if shrunk.len() < MAX_FAILURES && shrunk.iter().all(|known| signature(&known.run) != signature(&test.run)) {
             shrunk.push(shrink(code, routine, test.clone()));
         }
     }
-    shrunk.sort_by_cached_key(order);
+    shrunk.order_by_key(order);
     tests.retain(|test| shrunk.iter().all(|small| small.input != test.input));
     tests.splice(0..0, shrunk);
 }

@@ -11,6 +11,7 @@ use super::spots::{Spot, is_well_typed, parts, spots, with_parts};
 use crate::dafny::interpreter::{Input, Value};
 use crate::dafny::syntax::ast::BinaryOp;
 use crate::dafny::types::RoutineId;
+use crate::sorting::SharedSort;
 
 /// No collection is steered to a greater length.
 const MAX_LENGTH: i64 = 130;
@@ -41,7 +42,7 @@ impl Generator<'_> {
                     - self.random.i64(0..=1),
             ),
             (Value::Seq(_), 2) => {
-                elements.sort();
+                elements.order();
                 Value::seq(elements)
             }
             (Value::Seq(_), 3) => {

@@ -6,6 +6,7 @@ use crate::dafny::edit::Edit;
 use crate::dafny::source::BYTE_ORDER_MARK;
 use crate::dafny::syntax::ast::MemberKind;
 use crate::dafny::{FileId, Lines, Member, Program, Role, SourceFile, Span};
+use crate::sorting::SharedSort;
 use crate::tools::dafny::{self, Position};
 
 /// Where a byte of a draft came from.
@@ -35,7 +36,7 @@ impl Draft {
     /// Copies the part of a file from `from.offset` to `end`, with the edits that start in it.
     pub fn copy(&mut self, source: &SourceFile, from: Origin, end: u32, edits: &[Edit]) {
         let mut edits: Vec<&Edit> = edits.iter().filter(|edit| (from.offset..end).contains(&edit.span.start)).collect();
-        edits.sort_by_key(|edit| edit.span);
+        edits.order_by_key(|edit| edit.span);
         let mut offset = from.offset;
         for edit in edits {
             self.push(source.slice(Span::new(offset, edit.span.start)), Origin { offset, ..from });

@@ -28,6 +28,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::dafny::{FileId, Member, MemberId, Program, Role};
+use crate::sorting::SharedSort;
 use crate::tools::cache::{Key, Record};
 use crate::tools::dafny::{Answer, Dafny, Job};
 use crate::tools::process::Cancelled;
@@ -134,7 +135,7 @@ impl<'a> Verifier<'a> {
                 None => verification.members.push(record.result),
             }
         }
-        verification.warnings.sort();
+        verification.warnings.order();
         verification.warnings.dedup();
         match verification.stopped.take_if(|_| verification.members.iter().all(|it| it.verdict == Verdict::Verified)) {
             // No member is left to blame, and what lies outside them may be unproved.

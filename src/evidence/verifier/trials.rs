@@ -11,6 +11,7 @@ use super::{Obligation, VariantVerdict, Verdict, Verifier, VerifyError};
 use crate::dafny::edit::Edit;
 use crate::dafny::types::World;
 use crate::dafny::{FileId, Member, MemberId, Program, SourceFile};
+use crate::sorting::SharedSort;
 use crate::tools::dafny::{Answer, Batch, Diagnostic};
 
 /// Starts the name of any variable that a trial's edits add, which keeps it out of counterexamples.
@@ -83,7 +84,7 @@ impl Verifier<'_> {
                 }
             }
         }
-        results.sort_by_key(|(number, _)| *number);
+        results.order_by_key(|(number, _)| *number);
         Ok(results.into_iter().map(|(_, result)| result).collect())
     }
 }

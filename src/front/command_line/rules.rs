@@ -10,6 +10,7 @@ use super::{Error, Outcome, print, print_plain};
 use crate::datalog::{RelationInfo, Rules, builtin};
 use crate::front::render::snippet::harmless;
 use crate::queries;
+use crate::sorting::SharedSort;
 
 const BOLD: Style = Style::new().bold();
 
@@ -83,7 +84,7 @@ fn import_path<'a>(relation: &RelationInfo<'a>) -> &'a str {
 
 fn list(out: &mut dyn Write, library: &[(&str, Rules)]) -> io::Result<()> {
     let mut techniques: Vec<_> = library.iter().filter(|(_, rules)| rules.ranking().is_some()).collect();
-    techniques.sort_by_key(|(path, _)| path.trim_end_matches(".dl"));
+    techniques.order_by_key(|(path, _)| path.trim_end_matches(".dl"));
     writeln!(out, "{BOLD}Techniques{BOLD:#}")?;
     for (path, rules) in techniques {
         let documentation = rules.documentation();

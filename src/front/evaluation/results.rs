@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Error;
 use super::suite::Case;
+use crate::sorting::SharedSort;
 
 pub const SCHEMA: u32 = 1;
 
@@ -180,7 +181,7 @@ impl Results {
             let shard = Shard { index, count };
             return Err(Error::Usage(format!("shard {shard} is missing; run it with --shard {shard} and merge again")));
         }
-        merged.cases.sort_by_key(|scored| scored.index);
+        merged.cases.order_by_key(|scored| scored.index);
         let total = merged.setup.suites.iter().fold(0_usize, |total, suite| total.saturating_add(suite.cases));
         if !merged.cases.iter().map(|scored| scored.index).eq(0..total) {
             return Err(Error::Usage(format!(

@@ -7,6 +7,7 @@ use std::thread;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::queries::STACK_SIZE;
+use crate::sorting::SharedSort;
 
 /// The results are in the order of the items. With no `jobs`, there is a thread for each core.
 ///
@@ -26,7 +27,7 @@ pub fn map<T: Sync, R: Send>(items: &[T], jobs: Option<NonZeroUsize>, job: impl 
     });
     // Anything left is there because the system refused every thread.
     done.extend(work());
-    done.sort_unstable_by_key(|(index, _)| *index);
+    done.order_by_key(|(index, _)| *index);
     done.into_iter().map(|(_, result)| result).collect()
 }
 

@@ -11,6 +11,7 @@ use super::documents::View;
 use super::findings::anchor;
 use crate::front::render::snippet::{harmless, hunks};
 use crate::queries::report::{self, Fix, FixKind, FixStatus};
+use crate::sorting::SharedSort;
 
 /// How much of the new code a title quotes.
 const QUOTED_LENGTH: usize = 80;
@@ -34,7 +35,7 @@ pub fn offered(view: &View, params: &CodeActionParams, versioned: bool) -> Vec<C
             }
         }
     }
-    fixes.sort_by_key(|(fix, _)| fix.status != FixStatus::Verified);
+    fixes.order_by_key(|(fix, _)| fix.status != FixStatus::Verified);
     let action = |(index, (fix, at)): (usize, (&Fix, _))| {
         // Editors apply a preferred fix unseen.
         let is_safe = fix.status == FixStatus::Verified && fix.kind != FixKind::Contract && fix.warnings.is_empty();

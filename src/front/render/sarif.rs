@@ -14,6 +14,7 @@ use super::{Batch, uri, wording};
 use crate::dafny::source::Lines;
 use crate::encoding::Encoding;
 use crate::queries::report::{Diagnosis, Edit, Failure, Fix, Location, Report, Suspect, Verdict};
+use crate::sorting::SharedSort;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// Stands for the working directory.
@@ -165,7 +166,7 @@ fn fix(report: &Report, files: &Files, fix: &Fix) -> Option<Value> {
     fix.edits.iter().for_each(|edit| by_file.entry(&edit.file).or_default().push(edit));
     let change = |(name, mut edits): (&str, Vec<&Edit>)| {
         let file = files.0.get(name)?;
-        edits.sort_by_key(|edit| (edit.start, edit.end));
+        edits.order_by_key(|edit| (edit.start, edit.end));
         let replacements = edits.iter().map(
             |edit| json!({"deletedRegion": file.region(edit.start, edit.end), "insertedContent": {"text": edit.text}}),
         );

@@ -5,6 +5,7 @@ use std::ops::Range;
 use unicode_width::UnicodeWidthStr;
 
 use crate::queries::report::Edit;
+use crate::sorting::SharedSort;
 
 /// Longer lines are cut to this many characters on each side of what they point at.
 const CONTEXT: usize = 100;
@@ -44,7 +45,7 @@ pub struct Hunk {
 /// Groups the edits of one file by the lines they touch. Lines that an edit leaves as they were are left out.
 pub fn hunks(bytes: &[u8], edits: &[&Edit]) -> Vec<Hunk> {
     let mut edits = edits.to_vec();
-    edits.sort_by_key(|edit| (edit.start, edit.end));
+    edits.order_by_key(|edit| (edit.start, edit.end));
     let offset = |position: u32| (position as usize).min(bytes.len());
     let mut hunks = Vec::new();
     let mut edits = edits.into_iter().peekable();

@@ -7,6 +7,7 @@ use super::snippet::{harmless, hunks};
 use crate::queries::report::{
     Bindings, Diagnosis, Failure, Fix, FixKind, FixStatus, Location, Obligation, Report, Suspect, Verdict,
 };
+use crate::sorting::SharedSort;
 
 /// The verdict's name, and the sentence that follows it.
 pub fn verdict(report: &Report) -> (&'static str, String) {
@@ -153,7 +154,7 @@ pub fn fixes<'a>(report: &'a Report, failure: &Failure) -> Vec<&'a Fix> {
             fixes.push(fix);
         }
     }
-    fixes.sort_by_key(|fix| fix.status != FixStatus::Verified);
+    fixes.order_by_key(|fix| fix.status != FixStatus::Verified);
     fixes
 }
 

@@ -21,6 +21,7 @@ use super::draft::Draft;
 use super::{Error, Technique, ToolUse};
 use crate::dafny::MemberId;
 use crate::ranking::facts::FactWriter;
+use crate::sorting::SharedSort;
 
 /// The facts of the `source` relations come with every technique.
 pub const SOURCE: &str = "source";
@@ -146,7 +147,7 @@ pub fn gather(db: &dyn Db, root: File, wanted: &[Wanted]) -> Result<Gathered, Er
             Err(error) => return Err(error),
         }
     }
-    gathered.failing.sort_unstable();
+    gathered.failing.order();
     gathered.failing.dedup();
     Ok(gathered)
 }

@@ -16,6 +16,7 @@ use crate::queries::draft::Draft;
 use crate::queries::report::{self, Bindings, Choice, Diagnosis, NotRun, Obligation};
 use crate::queries::{Error, project, source, views};
 use crate::ranking::facts::{self, FactWriter};
+use crate::sorting::SharedSort;
 use crate::tools::cache::{Key, Record};
 
 /// Where Dafny fails and the first search finds no bug, a longer one is worth its time.
@@ -170,7 +171,7 @@ fn describe_failure(
 ) {
     let witness = summary.witnesses.first();
     let mut violations: Vec<&Violation> = witness.iter().flat_map(|witness| &witness.violations).collect();
-    violations.sort_by_key(|violation| violation.is_hint);
+    violations.order_by_key(|violation| violation.is_hint);
     let mut obligations: Vec<Obligation> =
         violations.iter().take(2).filter_map(|violation| obligation(draft, violation)).collect();
     obligations.dedup_by(|later, earlier| later.conjunct == earlier.conjunct);

@@ -6,6 +6,7 @@ use super::FactWriter;
 use crate::dafny::syntax::ast::{Body, ClauseKind, ExprKind, MemberKind, StmtKind};
 use crate::dafny::syntax::walk::Syntax;
 use crate::dafny::{Member, MemberId, NodeId, flow};
+use crate::sorting::SharedSort;
 
 /// `failing` has each failing member with the others that it reaches.
 pub fn write(out: &mut FactWriter, failing: &[(MemberId, &[MemberId])]) {
@@ -28,7 +29,7 @@ pub(super) fn nodes_in_order(member: &Member) -> Vec<NodeId> {
         }
     });
     // The sort is stable, so a parent stays before a child of the same span.
-    nodes.sort_by_key(|&id| member.node(id).map(|node| (node.span.start, Reverse(node.span.end))));
+    nodes.order_by_key(|&id| member.node(id).map(|node| (node.span.start, Reverse(node.span.end))));
     nodes
 }
 

@@ -9,6 +9,7 @@ use std::time::{Duration, SystemTime};
 use walkdir::WalkDir;
 
 use super::{Cache, Key, LAYOUT, UNFINISHED_PREFIX};
+use crate::sorting::SharedSort;
 
 /// An unfinished file of this age belongs to a writer that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
@@ -95,7 +96,7 @@ fn entries(folders: impl Iterator<Item = PathBuf>, depth: usize) -> Vec<Entry> {
     let now = SystemTime::now();
     let walk = |folder| WalkDir::new(folder).follow_root_links(false).min_depth(depth).max_depth(depth);
     let mut entries: Vec<Entry> = folders.flat_map(walk).filter_map(|file| Entry::read(&file.ok()?, now)).collect();
-    entries.sort_by(|a, b| (a.age, &a.path).cmp(&(b.age, &b.path)));
+    entries.order_by(|a, b| (a.age, &a.path).cmp(&(b.age, &b.path)));
     let mut counted = BTreeSet::new();
     for entry in entries.iter_mut().filter(|entry| !entry.unfinished) {
         let folder = entry.path.parent().filter(|folder| counted.insert(folder.to_path_buf()));

@@ -4,6 +4,7 @@ use super::expressions::Context;
 use super::{Parsed, Parser};
 use crate::dafny::syntax::ast::*;
 use crate::dafny::syntax::lexer::TokenKind;
+use crate::sorting::SharedSort;
 
 /// A number is kept with all its digits.
 const MAX_EXPONENT: usize = 1000;
@@ -177,7 +178,7 @@ impl Parser<'_> {
             return Ok(ExprKind::ProofOnly(parts));
         }
         let mut numbered: Vec<(usize, Expr)> = positions.into_iter().zip(parts).collect();
-        numbered.sort_by_key(|(position, _)| *position);
+        numbered.order_by_key(|(position, _)| *position);
         Ok(ExprKind::Tuple(numbered.into_iter().map(|(_, part)| part).collect()))
     }
 

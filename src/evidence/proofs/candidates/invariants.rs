@@ -8,6 +8,7 @@ use crate::dafny::types::{Head, Ty};
 use crate::evidence::proofs::loops::Loop;
 use crate::evidence::proofs::subject::{Subject, Typed, combinations, elements, length, of_type};
 use crate::evidence::proofs::term::{Shape, Term, distinct};
+use crate::sorting::SharedSort;
 
 const MAX_GOALS: usize = 40;
 const MAX_RENAMINGS: usize = 8;
@@ -92,7 +93,7 @@ impl<'a> Guesser<'a> {
         let changing = subject.typed(at, targets.into_iter().filter(|target| target.is_total()));
         let mut counters: Vec<Term> = of_type(&changing, &Ty::INT).cloned().collect();
         let is_counted = |counter: &Term| repeated.counted.as_ref().is_some_and(|counted| counted[0] == *counter);
-        counters.sort_by_key(|counter| !is_counted(counter) && !deciding.iter().any(|it| it.contains(counter)));
+        counters.order_by_key(|counter| !is_counted(counter) && !deciding.iter().any(|it| it.contains(counter)));
         counters.truncate(MAX_COUNTERS);
         Guesser { subject, repeated, at, variables, changing, counters, initial, afterwards, updates, conditions }
     }

@@ -4,6 +4,7 @@ use super::{Shape, Term};
 use crate::dafny::syntax::ast::{BinaryOp, Collection, Decl, Expr, ExprKind, HeapOp, Type, UnaryOp, Variable};
 use crate::dafny::syntax::walk::Syntax;
 use crate::dafny::{Dialect, SourceFile, Span};
+use crate::sorting::SharedSort;
 
 impl Term {
     /// `None` unless the text is an expression.
@@ -76,7 +77,7 @@ fn other(file: &SourceFile, expr: &Expr) -> Term {
         }
         pending.extend(next.children());
     }
-    found.sort_by_key(|(span, _)| *span);
+    found.order_by_key(|(span, _)| *span);
     let starts = std::iter::once(expr.span.start).chain(found.iter().map(|(span, _)| span.end));
     let ends = found.iter().map(|(span, _)| span.start).chain([expr.span.end]);
     let piece = |(index, (start, end))| spaced(file, Span::new(start, end), index > 0, index < found.len());

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::Observed;
+use crate::sorting::SharedSort;
 
 /// An integer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -218,8 +219,8 @@ impl Invariant {
             Invariant::Reversed(left, right) => all(*left)?.iter().eq(all(*right)?.iter().rev()),
             Invariant::Permutation(left, right) => {
                 let (mut left, mut right) = (all(*left)?.to_vec(), all(*right)?.to_vec());
-                left.sort_unstable();
-                right.sort_unstable();
+                left.order();
+                right.order();
                 left == right
             }
         })

@@ -1,6 +1,7 @@
 //! Linear equations among two or three terms.
 
 use super::{Invariant, Term};
+use crate::sorting::SharedSort;
 
 impl Invariant {
     /// An equation in lowest terms, over sizes and not last indices, with its first factor positive.
@@ -12,7 +13,7 @@ impl Invariant {
                 (*term, constant) = (Term::Size(of), constant.checked_add(*factor)?);
             }
         }
-        terms.sort_unstable();
+        terms.order();
         let common = terms.iter().fold(constant.unsigned_abs(), |all, (_, factor)| gcd(all, factor.unsigned_abs()));
         let divisor = i128::try_from(common).ok()? * terms.first()?.1.signum();
         let reduce = |number: i128| i64::try_from(number.checked_div(divisor)?).ok();

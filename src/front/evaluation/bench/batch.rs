@@ -14,6 +14,7 @@ use crate::front::evaluation::results::{Problem, Results, Row, Scored, Setup, Sh
 use crate::front::evaluation::suite::{Case, Suite};
 use crate::front::evaluation::{Error, printable, workers};
 use crate::queries::{self, Analysis, Options, Report, Technique, ToolUse};
+use crate::sorting::SharedSort;
 use crate::tools::cache::Cache;
 use crate::tools::daikon::Daikon;
 
@@ -70,7 +71,7 @@ impl Batch<'_> {
             return Err(queries::Error::Cancelled.into());
         }
         cases.extend(finished.into_values());
-        cases.sort_unstable_by_key(|scored| scored.index);
+        cases.order_by_key(|scored| scored.index);
         Ok((Results { setup: self.setup, shard: self.shard, cases }, journal))
     }
 

@@ -10,6 +10,7 @@ use crate::encoding;
 use crate::front::evaluation::metrics::Ranked;
 use crate::front::evaluation::suite::Suite;
 use crate::front::evaluation::{Error, digest};
+use crate::sorting::SharedSort;
 
 pub struct Imported {
     pub name: String,
@@ -39,7 +40,7 @@ impl Imported {
         let mut lines = self.rankings.get(&case).cloned().unwrap_or_default();
         // Adding zero makes -0 equal to 0.
         let key = |score: Option<f64>| score.unwrap_or(f64::NEG_INFINITY) + 0.0;
-        lines.sort_by(|a, b| key(b.1).total_cmp(&key(a.1)));
+        lines.order_by(|a, b| key(b.1).total_cmp(&key(a.1)));
         let previous_scores = std::iter::once(None).chain(lines.iter().map(|line| line.1));
         let ranked = |(&(line, score), previous): (&(u32, Option<f64>), _)| Ranked {
             line,

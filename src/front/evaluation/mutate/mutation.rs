@@ -10,6 +10,7 @@ use crate::dafny::syntax::walk::Syntax;
 use crate::dafny::types::World;
 use crate::dafny::{FileId, Member, MemberId, Program, SourceFile, Span};
 use crate::front::evaluation::code;
+use crate::sorting::SharedSort;
 
 pub struct Mutation {
     pub operator: Operator,
@@ -26,7 +27,7 @@ impl Mutation {
     pub fn labels(&self, file: &SourceFile) -> Vec<u32> {
         let mutant = SourceFile::parse(&file.path, self.apply(file), file.dialect);
         let mut edits: Vec<&Edit> = self.edits.iter().collect();
-        edits.sort_by_key(|edit| edit.span);
+        edits.order_by_key(|edit| edit.span);
         let mut labels = BTreeSet::new();
         let (mut added, mut removed) = (0, 0);
         for Edit { span, text } in edits {
@@ -67,7 +68,7 @@ pub fn all(program: &Program) -> Vec<Mutation> {
         let mut mutator =
             Mutator { file, typing, proofs: Vec::new(), mutations: &mut mutations, operands: &mut operands };
         mutator.find_proofs(body);
-        mutator.proofs.sort();
+        mutator.proofs.order();
         mutator.visit(body, Syntax::Member(&member.decl));
     }
     mutations.extend(operands.into_values().map(|spans| Mutation { operator: Operator::Odl, edits: outermost(spans) }));
@@ -190,7 +191,7 @@ fn functions_in_contracts(program: &Program) -> BTreeSet<MemberId> {
 
 /// Deletes the spans that lie in no other.
 fn outermost(mut spans: Vec<Span>) -> Vec<Edit> {
-    spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
+    spans.order_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
     spans.dedup_by(|later, kept| later.start < kept.end);
     spans.into_iter().map(|span| Edit::replace(span, "")).collect()
 }

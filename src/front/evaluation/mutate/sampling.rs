@@ -11,6 +11,7 @@ use super::mutation::Mutation;
 use super::original::Original;
 use crate::front::evaluation::{printable, workers};
 use crate::queries::Error;
+use crate::sorting::SharedSort;
 
 pub struct Limits {
     pub seed: u64,
@@ -132,6 +133,6 @@ fn shuffled(originals: &[Original], seed: u64) -> Vec<(usize, &Mutation)> {
             (key, program, mutation)
         }));
     }
-    keyed.sort_by_key(|&(key, program, _)| (key, program));
+    keyed.order_by_key(|&(key, program, _)| (key, program));
     keyed.into_iter().map(|(_, program, mutation)| (program, mutation)).collect()
 }

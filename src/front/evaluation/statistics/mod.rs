@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod tests;
 
+use crate::sorting::SharedSort;
 use statrs::distribution::{Binomial, DiscreteCDF};
 use statrs::function::erf::erfc;
 
@@ -24,7 +25,7 @@ pub fn wilcoxon(differences: &[f64]) -> Wilcoxon {
     if nonzero.is_empty() {
         return Wilcoxon { nonzero: 0, statistic: 0.0, p: 1.0, rank_biserial: 0.0 };
     }
-    nonzero.sort_by(|a, b| a.abs().total_cmp(&b.abs()));
+    nonzero.order_by(|a, b| a.abs().total_cmp(&b.abs()));
 
     // Tied values share their mean rank, which is whole once doubled.
     let mut doubled_ranks = Vec::with_capacity(nonzero.len());
@@ -82,7 +83,7 @@ pub fn mcnemar(only_first: usize, only_second: usize) -> McNemar {
 /// Holm's step-down correction of a family of p-values, in the order given.
 pub fn holm(p_values: &[f64]) -> Vec<f64> {
     let mut order: Vec<usize> = (0..p_values.len()).collect();
-    order.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
+    order.order_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
     let mut adjusted = vec![0.0; p_values.len()];
     let mut floor = 0.0_f64;
     for (smaller, &index) in order.iter().enumerate() {
@@ -115,7 +116,7 @@ pub fn bootstrap(clusters: &[Cluster], seed: u64) -> Option<(f64, f64)> {
             sum / count as f64
         })
         .collect();
-    means.sort_by(f64::total_cmp);
+    means.order_by(f64::total_cmp);
     Some((quantile(&means, 0.025), quantile(&means, 0.975)))
 }
 
@@ -133,7 +134,7 @@ pub fn box_plot(mut values: Vec<f64>) -> Option<BoxPlot> {
     if values.is_empty() {
         return None;
     }
-    values.sort_by(f64::total_cmp);
+    values.order_by(f64::total_cmp);
     let [lower_quartile, median, upper_quartile] = [0.25, 0.5, 0.75].map(|share| quantile(&values, share));
     let reach = 1.5 * (upper_quartile - lower_quartile);
     let low = values.iter().find(|value| **value >= lower_quartile - reach)?.min(lower_quartile);

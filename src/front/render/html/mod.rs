@@ -10,6 +10,7 @@ use super::Batch;
 use super::snippet::harmless;
 use super::wording::{self, Sign};
 use crate::queries::report::{Diagnosis, Failure, Fix, FixStatus, Location, Report, Suspect, Verdict};
+use crate::sorting::SharedSort;
 
 /// Later suspects are folded away.
 const OPEN_SUSPECTS: usize = 5;
@@ -28,7 +29,7 @@ pub fn write(out: &mut dyn Write, batch: &Batch) -> io::Result<()> {
     writeln!(out, "<h1>faultline: {title}</h1>")?;
     let mut sections: Vec<Section> =
         (1..).zip(&batch.reports).map(|(number, report)| Section { number, report }).collect();
-    sections.sort_by_key(|section| section.report.verdict != Verdict::Fails);
+    sections.order_by_key(|section| section.report.verdict != Verdict::Fails);
     if lone.is_none() {
         write_index(out, batch, &sections)?;
         sections.retain(|Section { report, .. }| report.verdict != Verdict::Verified || !report.notes.is_empty());
