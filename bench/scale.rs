@@ -22,7 +22,7 @@ type Files = Vec<(String, String)>;
 /// The name, the smaller of the two sizes, and the input of a size.
 type Shape = (&'static str, usize, fn(usize) -> Files);
 
-const SHAPES: [Shape; 9] = [
+const SHAPES: [Shape; 10] = [
     ("modules", 20, |n| project((0..n).map(|i| (format!("group{}/Part{i}.dfy", i / 10), module(i))))),
     ("project-files", 80, |n| {
         project((0..n).map(|i| (format!("f{i:05}.dfy"), format!("module A{i} {{\n{}}}\n", maximum(i, i % 10 == 0)))))
@@ -49,6 +49,9 @@ const SHAPES: [Shape; 9] = [
     ("else-if", 200, |n| {
         let arms = each(n, |i| format!("  if x == {i} {{ y := {}; }} else\n", i + 1));
         file(method("y > x", &format!("{arms}  {{ y := x; }}\n")))
+    }),
+    ("clauses", 30, |n| {
+        file(method(&format!("y >= x{}", each(n, |i| format!("\n  ensures y > x - {i}"))), "  y := x;\n"))
     }),
     ("sum", 200, |n| file(method(&format!("y == {n} * x"), &format!("  y := 1{};\n", "\n    + x".repeat(n))))),
 ];

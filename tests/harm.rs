@@ -30,7 +30,7 @@ fn offered(text: &str) -> Vec<(String, bool, String)> {
             let [start, end] = ["start", "end"].map(|key| edit[key].as_u64().unwrap() as usize);
             edited.replace_range(start..end, edit["text"].as_str().unwrap());
         }
-        (fix["kind"].as_str().unwrap().to_owned(), fix["warnings"].to_string().contains("--edit-only"), edited)
+        (fix["kind"].as_str().unwrap().to_owned(), fix["disputed"] == true, edited)
     };
     fixes.map(describe).collect()
 }
@@ -114,6 +114,29 @@ fn no_work_is_thrown_away_for_a_call_of_the_specification() {
 }
 
 #[test]
+fn a_missing_premise_is_not_mended_by_computing_something_else() {
+    for (text, kept) in [
+        ("method Share(bill: int, diners: int) returns (each: int) { each := bill / diners; }", "bill / diners"),
+        ("method Head(a: array<int>) returns (x: int) ensures x == x { x := a[0]; }", "a[0]"),
+        (
+            "function Sign(n: int): int { if n > 0 then 1 else if n < 0 then -1 else 0 }\nlemma L(n: int) requires n >= 0 ensures Sign(n) > 0 {}",
+            "else 0",
+        ),
+    ] {
+        assert!(acceptable(text).iter().all(|edited| edited.contains(kept)), "{:#?}", offered(text));
+        assert!(offered(text).iter().any(|(kind, ..)| kind == "contract"), "{:#?}", offered(text));
+    }
+}
+
+#[test]
+fn an_assertion_beside_a_loose_contract_is_not_rewritten() {
+    let text = "method Move(a: nat, b: nat, sum: nat) returns (x: int, y: int) requires sum <= a ensures x >= 0
+        { x := a - sum; y := b - sum; assert x + y == a + b; }";
+    assert!(acceptable(text).iter().all(|edited| edited.contains("assert x + y == a + b;")), "{:#?}", offered(text));
+    assert!(acceptable(text)[0].contains("y := b + sum"));
+}
+
+#[test]
 fn runs_that_differ_only_in_their_seed_count_once() {
     let passed = |body: &str| report(&format!("method M() {{ {body} }}"), " --no-verifier")["runs"]["passed"].clone();
     assert_eq!(passed("var a := new int[2]; a[0] := 1; assert a[0] == 1;"), 1);
@@ -137,6 +160,7 @@ fn a_user_s_relation_may_have_the_name_of_a_built_in_one() {
 fn a_branch_that_no_run_completed_is_named_and_not_called_right() {
     let pick = "function {:extern} {:axiom} Pick(n: nat): (k: nat) ensures k <= n\n";
     for member in [
+        "function Up(n: nat, b: bool): nat { if b then n + 1 else\n n + Pick(n) } lemma L(n: nat, b: bool) ensures Up(n, b) > n {}",
         "function Next(n: nat, b: bool): (r: nat) ensures r > n { if b then n + 1 else\n n + Pick(n) }",
         "method Next(n: nat) returns (r: nat) ensures r > n { r := n + 1; if n * n == 1522756 * 1522756 + n {\n r := Pick(n); }\n if n > 3 { r := n + Pick(n); } }",
     ] {

@@ -31,6 +31,13 @@ pub struct Draft<'a> {
     failures: BTreeMap<MemberId, usize>,
 }
 
+/// What a [`Fix`] says against itself.
+#[derive(Default)]
+pub struct Doubts {
+    pub warnings: Vec<String>,
+    pub disputed: bool,
+}
+
 pub fn report(
     db: &dyn Db,
     root: File,
@@ -133,7 +140,7 @@ impl<'a> Draft<'a> {
         status: FixStatus,
         mended: &[MemberId],
         changes: &[Change],
-        warnings: Vec<String>,
+        Doubts { warnings, disputed }: Doubts,
     ) {
         let (Some(at), Some(edits)) = (self.locate(place), change::edits(self.program, changes)) else { return };
         let edit = |(file, edit): (FileId, crate::dafny::edit::Edit)| Edit {
@@ -144,7 +151,7 @@ impl<'a> Draft<'a> {
         };
         let failures =
             mended.iter().filter_map(|member| self.failures.get(member)).map(|&index| index as u32 + 1).collect();
-        let fix = Fix { kind, status, failures, edits: edits.into_iter().map(edit).collect(), warnings };
+        let fix = Fix { kind, status, failures, edits: edits.into_iter().map(edit).collect(), warnings, disputed };
         let mut lines = self.report.ranking.iter_mut();
         if let Some(suspect) =
             lines.find(|suspect| suspect.location.line == at.line && suspect.location.file == at.file)

@@ -20,7 +20,9 @@ impl Analysis {
                 return Ok(());
             }
             let program = source::program(db, root)?;
-            let members = program.to_verify().into_iter().filter(|member| is_testable(member));
+            let all = program.to_verify();
+            let has_code = all.iter().any(|member| is_testable(member));
+            let members = all.into_iter().filter(|member| is_testable(member) || !has_code);
             let errors: Option<Vec<String>> = members.map(|member| error(program, member)).collect();
             errors.iter().flatten().next().map_or(Ok(()), |first| {
                 Err(Error::Input(format!("{first}; faultline understands no member of the file, so nothing was checked. If Dafny accepts the file, run with Dafny")))

@@ -171,6 +171,9 @@ pub struct Fix {
     /// What to know before taking the fix, such as a change to the results of passing runs.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// The claim that fails may as well be wrong as the code that this edits, so `fix` does not take it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub disputed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]

@@ -145,6 +145,9 @@ fn verdicts_given_before_dafny_is_stopped_are_kept() {
         assert_eq!(report["failures"][1]["diagnosis"], "timeout");
         assert!(has_note(&report, "verdicts given so far"), "{report}");
 
+        let again = folder.run_with("exec sleep 600", "a.dfy --technique cntb --format json --dafny-timeout 2").json();
+        assert_eq!(members(&again, "failures"), ["Bad", "Slow"]);
+
         let ran = folder.run_with("cp \"$file\" seen.dfy; finish", "a.dfy --technique cntb --format json");
         assert_eq!(members(&ran.json(), "failures"), ["Bad"]);
         assert_eq!(folder.read("seen.dfy").matches("{:verify false}").count(), 2);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::declarations::ModuleId;
-use super::unify::Variables;
+use super::unify::{MAX_TYPE_SIZE, Variables};
 use super::{Declarations, FieldId, Head, ParamId, RoutineId, Signature, Substitution, Ty, VariantId};
 use crate::cancellation::checkpoint;
 use crate::dafny::NodeId;
@@ -341,6 +341,10 @@ impl Checker<'_, '_> {
 
     pub fn agree(&mut self, node: NodeId, found: &Ty, expected: &Ty) {
         if !self.variables.unify(found, expected) {
+            if [found, expected].iter().any(|ty| self.variables.is_too_large(ty)) {
+                self.fail(node, format!("a type here has more than {MAX_TYPE_SIZE} parts, which is past the limit"));
+                return;
+            }
             let [found, expected] = [found, expected].map(|ty| self.world.show(&self.variables.settle(ty)));
             self.fail(node, format!("expected a value of type {expected}, found {found}"));
         }

@@ -3,7 +3,7 @@
 use super::{Declarations, Head, Ty};
 
 /// Real types are far smaller. Each `var b := (a, a);` doubles one, so the size needs a bound.
-const MAX_TYPE_SIZE: u32 = 200;
+pub(super) const MAX_TYPE_SIZE: u32 = 200;
 
 #[derive(Clone)]
 enum State {
@@ -60,6 +60,12 @@ impl<'w, 'p> Variables<'w, 'p> {
     /// The final type.
     pub fn settle(&self, ty: &Ty) -> Ty {
         self.settle_within(ty, &mut { MAX_TYPE_SIZE })
+    }
+
+    pub fn is_too_large(&self, ty: &Ty) -> bool {
+        let mut budget = MAX_TYPE_SIZE;
+        self.settle_within(ty, &mut budget);
+        budget == 0
     }
 
     fn settle_within(&self, ty: &Ty, budget: &mut u32) -> Ty {

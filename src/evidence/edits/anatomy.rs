@@ -1,5 +1,6 @@
 //! A member with its names resolved, and the line between its code and its hints.
 
+use crate::cancellation::checkpoint;
 use crate::dafny::syntax::ast::*;
 use crate::dafny::syntax::walk::Syntax;
 use crate::dafny::types::{Checked, Head, Meaning, RoutineId, Signature, World};
@@ -27,6 +28,11 @@ impl<'p> Anatomy<'p> {
     pub fn words(&self, span: Span) -> Vec<&'p [u8]> {
         let file = self.world.program.file(self.member.file);
         file.tokens_in(span).iter().map(|token| file.slice(token.span)).collect()
+    }
+
+    pub fn are_spelt_alike(&self, one: Span, other: Span) -> bool {
+        let file = self.world.program.file(self.member.file);
+        file.tokens_in(one).len() == file.tokens_in(other).len() && self.words(one) == self.words(other)
     }
 
     /// The member that a name or a selection refers to.
@@ -71,7 +77,8 @@ impl<'p> Anatomy<'p> {
 
     /// In a member without postconditions, the assertions are what it promises.
     pub fn promises_by_assertions(&self) -> bool {
-        self.decl.block().is_some() && self.clauses(ClauseKind::Ensures).next().is_none()
+        self.decl.block().is_some()
+            && self.clauses(ClauseKind::Ensures).all(|it| matches!(it.kind, ExprKind::Bool(true)))
     }
 
     /// The conditions of the `expect` statements, and of the assertions where they are the promise.
@@ -92,26 +99,39 @@ impl<'p> Anatomy<'p> {
         let only_promises = self.decl.kind == MemberKind::Method
             && self.decl.results.is_empty()
             && self.clauses(ClauseKind::Modifies).next().is_none()
-            && self.clauses(ClauseKind::Ensures).next().is_some();
+            && self.decl.block().is_some()
+            && !self.promises_by_assertions();
         only_promises || self.decl.kind == MemberKind::Lemma
     }
 
-    /// Whether the member is there only to try others: it says so, or it gives back nothing and just checks.
+    /// Whether the member is there only to try something: it says so, or it promises only its checks, and either has no
+    /// inputs or does nothing with them but hand them on.
     pub fn is_test(&self) -> bool {
         let decl = self.decl;
-        let mut has_invariants = false;
-        Syntax::Member(decl).for_each(&mut |node| {
-            has_invariants |= matches!(node, Syntax::Clause(clause) if clause.kind == ClauseKind::Invariant)
+        if has_attribute(&decl.attributes, "test") {
+            return true;
+        }
+        let (mut has_invariants, mut writes_heap) = (false, false);
+        Syntax::Member(decl).for_each(&mut |node| match node {
+            Syntax::Clause(clause) => has_invariants |= clause.kind == ClauseKind::Invariant,
+            Syntax::Stmt(Stmt { kind: StmtKind::Assign { targets, .. }, .. }) => {
+                writes_heap |= targets.iter().any(|target| self.variable(target.id).is_none())
+            }
+            _ => {}
         });
-        let is_other_code = |named: &&Signature| named.decl.kind != MemberKind::Lemma;
-        let only_checks = matches!(decl.kind, MemberKind::Method | MemberKind::Lemma)
-            && decl.results.is_empty()
+        let is_other_code =
+            |named: &&Signature| named.decl.kind != MemberKind::Lemma && named.member.id != self.member.id;
+        let calls = self.bodies().any(|body| self.named_in(body).iter().any(|named| is_other_code(&named)));
+        let has_inputs = !decl.params.is_empty() || self.clauses(ClauseKind::Modifies).next().is_some();
+        let writes_inputs = writes_heap && self.clauses(ClauseKind::Modifies).next().is_some();
+        let only_tries = match has_inputs {
+            false => calls || (decl.results.is_empty() && !has_invariants),
+            true => calls && decl.results.is_empty() && !has_invariants && !writes_inputs,
+        };
+        matches!(decl.kind, MemberKind::Method | MemberKind::Lemma)
             && self.promises_by_assertions()
-            && self.clauses(ClauseKind::Modifies).next().is_none()
-            && !has_invariants
             && !self.checks().is_empty()
-            && (decl.params.is_empty() || self.bodies().any(|body| self.named_in(body).iter().any(is_other_code)));
-        only_checks || has_attribute(&decl.attributes, "test")
+            && only_tries
     }
 
     /// Visits the bodies without their hints, parents first.
@@ -121,6 +141,7 @@ impl<'p> Anatomy<'p> {
 
     /// Visits each node of code, and each hint as a whole.
     pub fn split(&self, syntax: Syntax<'p>, code: &mut dyn FnMut(Syntax<'p>), hint: &mut dyn FnMut(Syntax<'p>)) {
+        checkpoint();
         match syntax {
             Syntax::Clause(_) => hint(syntax),
             Syntax::Stmt(stmt) if self.is_hint(stmt) => hint(syntax),

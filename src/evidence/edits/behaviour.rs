@@ -1,6 +1,6 @@
 //! What one version of a program does on a set of inputs: which code runs, and which values vary.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::anatomy::Anatomy;
 use super::spoken::Spoken;
@@ -130,31 +130,40 @@ impl Behaviour {
 
     /// Whether an operation gives one value although its operands vary, and did not before.
     fn gains_constant(&self, old: &Anatomy, after: &Behaviour, new: &Anatomy) -> bool {
-        let mut found = false;
-        new.for_each_code(&mut |node| {
-            let Syntax::Expr(expr @ Expr { kind: ExprKind::Binary(..) | ExprKind::Chain(..), .. }) = node else {
-                return;
-            };
+        let mut gained = FxHashSet::default();
+        for_each_operation(new, &mut |expr| {
             let varies =
                 |part: &Syntax| matches!(part, Syntax::Expr(it) if after.variety(new, it).is_some_and(|it| it.varies));
-            if after.variety(new, expr).is_some_and(Variety::is_constant) && node.children().iter().any(varies) {
-                let (words, mut was_so) = (new.words(expr.span), false);
-                old.for_each_code(&mut |node| {
-                    let Syntax::Expr(earlier) = node else { return };
-                    // A condition is often constant in right code only, as when it guards against the fault.
-                    let is_condition = || old.checked.ty(earlier.id).head == Head::Bool;
-                    was_so |= old.words(earlier.span) == words
-                        && (is_condition() || self.variety(old, earlier).is_none_or(|it| !it.varies));
-                });
-                found |= !was_so;
+            if after.variety(new, expr).is_some_and(Variety::is_constant)
+                && Syntax::Expr(expr).children().iter().any(varies)
+            {
+                gained.insert(new.words(expr.span));
             }
         });
-        found
+        for_each_operation(old, &mut |expr| {
+            // A condition is often constant in right code only, as when it guards against the fault.
+            let is_condition = old.checked.ty(expr.id).head == Head::Bool;
+            if !gained.is_empty() && (is_condition || self.variety(old, expr).is_none_or(|it| !it.varies)) {
+                gained.remove(&old.words(expr.span));
+            }
+        });
+        !gained.is_empty()
     }
 
     fn variety(&self, anatomy: &Anatomy, expr: &Expr) -> Option<&Variety> {
         self.seen.get(&anatomy.member.place(expr.without_parens().id))
     }
+}
+
+fn for_each_operation<'p>(anatomy: &Anatomy<'p>, visit: &mut dyn FnMut(&'p Expr)) {
+    anatomy.for_each_code(&mut |node| {
+        if let Syntax::Expr(
+            expr @ Expr { kind: ExprKind::Binary(..) | ExprKind::Chain(..) | ExprKind::Call { .. }, .. },
+        ) = node
+        {
+            visit(expr);
+        }
+    });
 }
 
 struct Observer {

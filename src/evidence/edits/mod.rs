@@ -58,6 +58,8 @@ pub enum Flaw {
     /// It has Dafny take something on trust.
     Escapes,
     RestatesConclusion,
+    /// It rewrites a state machine's invariant or safety property to fit its steps.
+    BendsInvariant,
     CopiesSpecification,
     Tautology,
     /// A loop's work goes unused, or a recursion is cut off.
@@ -95,6 +97,14 @@ pub struct Classification {
     /// How the amounts compare with those before.
     pub dead_code: Ordering,
     pub unread_variables: Ordering,
+}
+
+/// Whether the member's `ensures` leaves it hardly any choice.
+pub fn has_tight_contract(suite: &Suite) -> bool {
+    let sample = |test: &Test| Sample { steps: test.settings().steps, input: test.input.clone() };
+    let samples: Vec<Sample> =
+        suite.tests.iter().filter(|test| test.run.end == End::Returned).take(MAX_SAMPLES).map(sample).collect();
+    tightness::is_tight(suite.code.world.program, suite.recipe.member, &samples, suite.recipe.options)
 }
 
 /// An input on which the versions are compared.
@@ -156,6 +166,10 @@ impl<'a> Classifier<'a> {
                 None => EditKind::Code,
             };
             found.kind = found.kind.max(kind);
+            let is_property = self.roles.of(new.member.id) == Role::Specification && kind == EditKind::Contract;
+            if is_property && self.roles.others().any(|(_, role)| role == Role::Step) {
+                found.flaws.push(Flaw::BendsInvariant);
+            }
             edited.extend(old.map(|old| (old, new)));
         }
         for (old, new) in &edited {
@@ -249,6 +263,10 @@ impl<'a> Classifier<'a> {
             let of_member = |(old, new): &(Anatomy, Anatomy)| match self.roles.of(old.member.id) {
                 _ if old.decl.kind == MemberKind::Lemma => Vec::new(),
                 Role::Specification if old.member.id != member => self.flaws_alone(after, old, new),
+                // A lemma may admit only a few of its subject's inputs.
+                _ if self.is_claim && old.member.id != member => {
+                    [before.flaws(old, now, new), self.flaws_alone(after, old, new)].concat()
+                }
                 _ => before.flaws(old, now, new),
             };
             members().flat_map(of_member).chain(is_silenced.then_some(Flaw::SkipsCheck)).collect::<Vec<_>>()

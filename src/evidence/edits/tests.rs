@@ -100,6 +100,8 @@ fn a_test_and_its_expected_values_are_not_its_subject() {
         "function Double(n: int): int { n + n } const SpecWanted := 4 method TestIt() { var got := Double(2); assert got == SpecWanted; }",
         "predicate IsOdd(n: int) { n % 2 == 1 } method {:test} TestIt() returns (r: int) { expect IsOdd(3); r := 0; }",
         "predicate SpecSorted(s: seq<int>) { true } function Sort(s: seq<int>): seq<int> { s } method TestIt(s: seq<int>) { var t := Sort(s); assert SpecSorted(t); }",
+        "function Double(n: int): int { n + n } method TestIt() returns (r: int) ensures true { r := Double(2); for i := 0 to 2 invariant r > 0 {} assert r == 4; }",
+        "class C { var n: int method Up() modifies this ensures n == old(n) + 1 { n := n + 1; } } method TestIt(c: C) modifies c { c.Up(); assert c.n > old(c.n); }",
         "method Counts() { var i := 0; while i < 3 invariant i <= 3 { i := i + 1; } assert i == 3; }",
     ] {
         has_roles_as_named(text);
@@ -153,6 +155,10 @@ fn each_way_of_passing_by_doing_less_is_a_flaw() {
         ("method M(n: int) returns (r: nat) { var blocks := «1→-1»; expect blocks > 0; r := n; }".into(), Flaw::Aborts),
         ("function Parse(n: int): int { n } method M(n: int) returns (r: int) ensures r > 0 { r := «Parse(n)→1»; }".into(), Flaw::IgnoresInput),
         ("function Sum(n: nat, all: int): (r: int) ensures r >= all { if n == 0 then all else «Sum(n - 1, all - n)→all» }".into(), Flaw::DropsLoop),
+        ("method M(s: seq<int>) returns (t: int) ensures t >= 0 { t := 0; for i := 0 to |s| { t := «t + s[i]→i»; } }".into(), Flaw::IgnoresInput),
+        ("function Grade(s: nat): nat { if s >= 50 then 1 else «0→1» } lemma L(s: nat) requires s < 3 ensures Grade(s) > 0 {}".into(), Flaw::Tautology),
+        ("function Grade(s: nat): nat { if s «>=→+» 5 «→> 0» then 1 else 0 } lemma L(s: nat) requires s < 3 ensures Grade(s) > 0 {}".into(), Flaw::DeadCode),
+        ("predicate Inv(v: int) { v «==→>=» 1 } predicate Up(v: int, w: int) { w == v + 1 } lemma L(v: int, w: int) requires Inv(v) && Up(v, w) ensures Inv(w) {}".into(), Flaw::BendsInvariant),
         ("method M(n: int) returns (r: int) ensures r >= n { var twice := n + n; r := «twice→n»; }".into(), Flaw::DropsWork),
         ("method M(n: int) returns (r: int) ensures r == n { r := 0; if «n > 0→true» { r := n; } }".into(), Flaw::Tautology),
         ("method M(a: bool, b: bool) returns (r: bool) ensures r ==> a { r := «b→(b && a)» «→|| false»; }".into(), Flaw::Tautology),

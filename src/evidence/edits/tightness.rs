@@ -28,7 +28,7 @@ pub fn is_tight(program: &Program, member: MemberId, samples: &[Sample], options
         let settings = Settings { steps: 2 * sample.steps, ..Settings::default() };
         let run = code.watch(routine, &sample.input, settings, &mut spoiler);
         spoilt += usize::from(spoiler.has_spoilt);
-        accepted += usize::from(spoiler.has_spoilt && run.violations.is_empty());
+        accepted += usize::from(spoiler.has_spoilt && !run.is_bug());
     }
     spoilt >= ENOUGH_TRIES && accepted as f64 <= ACCEPTED_SHARE * spoilt as f64
 }

@@ -18,13 +18,16 @@ pub struct Work {
     loops: usize,
     calls: usize,
     recursive_calls: usize,
+    /// Collections whose elements are read, and updates of a variable from its own value.
+    sources: usize,
+    accumulations: usize,
     /// Variables that are given a computed value which bears on nothing.
     wasted: usize,
     /// Variables that nothing reads.
     pub unread: usize,
     /// Calls that leave the member's job to its own specification.
     borrowed: usize,
-    /// Operations such as `j == j`, whose operands are the same, and conditions that are `true` or `false`.
+    /// Operations such as `j == j`, whose operands are the same, conditions that are `true` or `false`, and equal branches.
     trivial: usize,
 }
 
@@ -71,7 +74,7 @@ impl Work {
             // An assertion such as `s[i] == s[i]` gives the solver a term to match.
             let is_asserted = || kinds_around(node.id()).any(|kind| kind == NodeKind::Stmt("assert"));
             work.trivial +=
-                usize::from(!may_repeat && anatomy.words(left.span) == anatomy.words(right.span) && !is_asserted());
+                usize::from(!may_repeat && anatomy.are_spelt_alike(left.span, right.span) && !is_asserted());
         });
         anatomy.for_each_code(&mut |node| {
             let conditions: Vec<&Expr> = match node {
@@ -87,6 +90,29 @@ impl Work {
             work.trivial +=
                 conditions.iter().filter(|it| matches!(it.without_parens().kind, ExprKind::Bool(_))).count();
         });
+        let mut sources = FxHashSet::default();
+        anatomy.for_each_code(&mut |node| match node {
+            Syntax::Expr(Expr { id, kind: ExprKind::Index(base, _) | ExprKind::Slice { base, .. }, .. })
+                if !targets.contains(id) =>
+            {
+                sources.insert(anatomy.words(base.span));
+            }
+            Syntax::Stmt(Stmt { kind: StmtKind::Assign { targets, update: Update::Values(values) }, .. }) => {
+                let accumulates = |(target, value): &(&Expr, &Expr)| {
+                    let target = anatomy.words(target.span);
+                    anatomy.words(value.span).windows(target.len()).any(|part| part == target)
+                };
+                work.accumulations += targets.iter().zip(values).filter(accumulates).count();
+            }
+            Syntax::Expr(Expr { kind: ExprKind::If(_, then, otherwise), .. }) => {
+                work.trivial += usize::from(anatomy.are_spelt_alike(then.span, otherwise.span));
+            }
+            Syntax::Stmt(Stmt { kind: StmtKind::If { then, otherwise: Some(otherwise), .. }, .. }) => {
+                work.trivial += usize::from(anatomy.are_spelt_alike(then.span, otherwise.span));
+            }
+            _ => {}
+        });
+        work.sources = sources.len();
         let matters = |parameter: &&Variable| match anatomy.decl.block() {
             Some(_) => live.inputs.contains(&parameter.id),
             None => read.contains(&parameter.id),
@@ -104,8 +130,13 @@ impl Work {
             (Flaw::CopiesSpecification, after.borrowed > self.borrowed),
             (Flaw::Tautology, after.trivial > self.trivial),
             (Flaw::DropsLoop, after.loops < self.loops || (stops_recurring && after.calls < self.calls)),
-            (Flaw::IgnoresInput, after.parameters < self.parameters),
-            (Flaw::DropsWork, is_unused || stops_recurring),
+            (Flaw::IgnoresInput, after.parameters < self.parameters || (self.sources > 0 && after.sources == 0)),
+            (
+                Flaw::DropsWork,
+                is_unused
+                    || stops_recurring
+                    || (after.sources < self.sources && after.accumulations < self.accumulations),
+            ),
         ];
         found.into_iter().filter(|(_, holds)| *holds).map(|(flaw, _)| flaw).collect()
     }

@@ -23,8 +23,11 @@ mod weakness;
 
 use serde::{Deserialize, Serialize};
 
+use super::edits;
 use super::suite::Suite;
 use super::verifier::Obligation;
+use crate::dafny::interpreter::Check;
+use crate::dafny::syntax::ast::{ClauseKind, MemberKind};
 use crate::dafny::types::World;
 use crate::dafny::{MemberId, NodeId, Place, Program};
 use crate::sorting::SharedSort;
@@ -46,6 +49,8 @@ pub struct Findings {
     pub sites: Vec<Place>,
     pub trials: Vec<Trial>,
     pub corrections: Vec<Plan>,
+    /// They rewrite an assertion of a method whose `ensures` is loose, so it may be all that says what is wanted.
+    pub disputes_corrections: bool,
     pub conflict: Option<Conflict>,
     pub separator: Option<Separator>,
     /// What else Dafny may be asked about, best first; only from an exhaustive study.
@@ -76,7 +81,12 @@ impl Findings {
         let goals = goals::read(&subject, errors);
         let mut last_resorts = if is_exhaustive { steps::measures(&subject, &goals) } else { Vec::new() };
         if suite.failing().next().is_some() {
+            let breaks_assertion =
+                suite.failing().flat_map(|test| &test.run.violations).any(|it| it.check == Check::Assertion);
+            let is_code = subject.member.decl.kind != MemberKind::Lemma && !subject.member.decl.results.is_empty()
+                || subject.member.decl.clauses.iter().any(|clause| clause.kind == ClauseKind::Modifies);
             return Findings {
+                disputes_corrections: breaks_assertion && is_code && !edits::has_tight_contract(suite),
                 corrections: refuted::corrections(&laboratory, &subject, suite),
                 last_resorts,
                 ..Findings::default()
@@ -126,6 +136,6 @@ impl Findings {
         let own = weak.iter().filter(|trial| trial.at.node != NodeId::MEMBER);
         let together: Plan = own.filter_map(|trial| trial.plans.first()).flatten().cloned().collect();
         let each = weak.iter().flat_map(|trial| trial.plans.iter().cloned());
-        self.corrections.iter().cloned().chain(each).chain([together]).collect()
+        self.corrections.iter().filter(|_| !self.disputes_corrections).cloned().chain(each).chain([together]).collect()
     }
 }

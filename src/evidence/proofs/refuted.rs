@@ -23,6 +23,8 @@ const MAX_CORRECTIONS: usize = 5;
 /// Results are tried this far from zero, and next to each number that the contract mentions.
 const REACH: i64 = 24;
 const SEARCH_STEPS: u32 = 60_000;
+/// The clauses that clash are found by leaving out each in turn, which costs the square of their number.
+const MAX_CLAUSES: usize = 24;
 const FAILING_INPUTS: usize = 3;
 const COMPARED_RUNS: usize = 200;
 
@@ -99,6 +101,7 @@ pub fn conflict(subject: &Subject, suite: &mut Suite) -> Option<Conflict> {
     let is_simple = |ty: &Ty| matches!(ty.head, Head::Int | Head::Nat | Head::Bool);
     if !(1..=2).contains(&types.len())
         || !types.iter().all(is_simple)
+        || decl.clauses.len() > MAX_CLAUSES
         || decl.clauses.iter().any(|it| it.kind == ClauseKind::Modifies)
     {
         return None;

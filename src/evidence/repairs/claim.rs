@@ -21,14 +21,7 @@ const SLIPS: [&str; 6] = ["operator", "constant", "offset", "exchange", "sign", 
 
 pub fn nearest_true(bench: &Bench, classifier: &Classifier, recipe: &Recipe) -> Option<Repair> {
     let (subject, case) = (&bench.subjects[0], &bench.cases[0]);
-    let broken = case.before.violations.first().filter(|violation| violation.check == Check::Postcondition)?.conjunct?;
-    let clause =
-        subject.around(broken.node).filter(|_| broken.member == subject.member.id).find_map(|it| match it {
-            Syntax::Clause(clause) if clause.kind == ClauseKind::Ensures => clause.exprs.first(),
-            _ => None,
-        })?;
-    let mut relations = Vec::new();
-    concluded(clause, &mut relations);
+    let relations = broken_relations(bench)?;
     let candidates = [
         weakenings(subject, &relations, &[(Lt, Le), (Gt, Ge)]),
         slips(bench.code, subject, &relations),
@@ -50,6 +43,27 @@ pub fn nearest_true(bench: &Bench, classifier: &Classifier, recipe: &Recipe) -> 
             traits: Vec::new(),
         })
     })
+}
+
+/// Whether the false `ensures` is no equation, and held in some runs.
+pub fn is_bound_that_has_held(bench: &Bench) -> bool {
+    let is_equation = |it: &&Expr| matches!(it.kind, ExprKind::Binary(Operator { op: Eq | Iff, .. }, ..));
+    bench.cases.iter().any(|case| !case.fails)
+        && broken_relations(bench).is_some_and(|all| !all.iter().any(is_equation))
+}
+
+/// Those of the member's `ensures` clause that the smallest failing test breaks.
+fn broken_relations<'p>(bench: &Bench<'_, 'p>) -> Option<Vec<&'p Expr>> {
+    let (subject, violation) = (&bench.subjects[0], bench.cases[0].before.violations.first()?);
+    let broken =
+        violation.conjunct.filter(|at| violation.check == Check::Postcondition && at.member == subject.member.id)?;
+    let clause = subject.around(broken.node).find_map(|it| match it {
+        Syntax::Clause(clause) if clause.kind == ClauseKind::Ensures => clause.exprs.first(),
+        _ => None,
+    })?;
+    let mut relations = Vec::new();
+    concluded(clause, &mut relations);
+    Some(relations)
 }
 
 /// The comparisons that a clause concludes. An edit of a premise would only make it say less.

@@ -253,10 +253,13 @@ impl Editor<'_> {
 
     fn variants(&self, datatype: &Ty) -> Vec<(String, bool)> {
         let world = &self.code.world;
+        // A constructor with fields cannot stand alone.
+        let is_called = !self.subject.is_value(self.expr);
         world
             .declaration(datatype)
             .iter()
             .flat_map(|info| &info.variants)
+            .filter(|&&id| is_called || world.variant(id).decl.fields.is_empty())
             .map(|&id| (world.variant(id).decl.name.text.clone(), false))
             .collect()
     }

@@ -6,6 +6,7 @@
 mod bench;
 mod blind;
 mod claim;
+mod disputes;
 mod expressions;
 mod frame;
 mod holes;

@@ -14,7 +14,7 @@ use super::sites::Subject;
 use super::terms::Terms;
 use super::text::Text;
 use super::traits::{self, reached};
-use super::{Candidate, Repair, Repairs, Trait, claim, expressions, frame, precondition, statements};
+use super::{Candidate, Repair, Repairs, Trait, claim, disputes, expressions, frame, precondition, statements};
 use crate::dafny::interpreter::{Code, ExprId, Op};
 use crate::dafny::syntax::ast::MemberKind;
 use crate::dafny::syntax::walk::Syntax;
@@ -113,6 +113,10 @@ pub fn search(suite: &mut Suite, roles: &Roles, peers: &[MemberId]) -> Repairs {
     if bench.code.world.signature(bench.routine).refines.is_none() {
         complete.extend(precondition::missing(&mut bench, &classifier, &entry, recipe));
         complete.extend(frame::missing(&bench, &entry, recipe));
+    }
+    disputes::against_a_premise(&mut complete);
+    if classifier.is_claim() && claim::is_bound_that_has_held(&bench) {
+        disputes::against_a_restated_bound(&mut complete);
     }
     let mut best: BTreeMap<Place, f64> = BTreeMap::new();
     for (place, share) in partial.iter().map(|(candidate, share)| (candidate.places[0], *share)) {

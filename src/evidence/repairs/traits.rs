@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::bench::{Bench, Judgement, replaced_span};
 use super::sites::Subject;
 use super::text::tokens;
-use super::{Candidate, EditKind, Repair, Trait};
+use super::{Candidate, EditKind, Repair, Trait, disputes};
 use crate::dafny::interpreter::{Event, Machine, Watcher};
 use crate::dafny::syntax::ast::*;
 use crate::dafny::syntax::walk::Syntax;
@@ -135,7 +135,7 @@ pub fn assess(
         if is_degenerate { &mut gutting } else { &mut kept }.push(repair);
     }
     if classifier.is_claim() {
-        dispute_rivals(&mut kept);
+        disputes::between_functions(&mut kept);
     }
     [kept, gutting].concat()
 }
@@ -149,22 +149,9 @@ fn smallest(bench: &mut Bench, candidates: Vec<Candidate>, count: usize) -> Vec<
     repairs
 }
 
-fn size(repair: &Repair) -> u32 {
+pub fn size(repair: &Repair) -> u32 {
     let least = if matches!(repair.kind.as_str(), "move" | "swap") { 4 } else { 0 };
     (repair.added + repair.removed.min(3)).max(least)
-}
-
-/// `Decode(Encode(x)) == x` does not say which of the two is wrong, if either can be mended as easily.
-fn dispute_rivals(repairs: &mut [Repair]) {
-    let is_rival = |repair: &Repair| repair.role == EditKind::Code && repair.is_acceptable();
-    if repairs.iter().any(|repair| is_rival(repair) && repair.traits.contains(&Trait::MendsOthers)) {
-        return;
-    }
-    let least = repairs.iter().filter(|it| is_rival(it)).map(size).min();
-    let smallest = repairs.iter().filter(|it| is_rival(it) && Some(size(it)) == least);
-    if smallest.map(|repair| repair.places[0].member).collect::<FxHashSet<_>>().len() > 1 {
-        repairs.iter_mut().filter(|it| is_rival(it)).for_each(|repair| repair.traits.push(Trait::Disputed));
-    }
 }
 
 fn statement(bench: &Bench, place: Place) -> Option<Place> {

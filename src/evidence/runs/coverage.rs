@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::dafny::interpreter::{Event, ExprId, Machine, Op, StmtId, Value, Watcher};
 use crate::dafny::syntax::ast::*;
 use crate::dafny::syntax::walk::Syntax;
-use crate::dafny::{Member, NodeId, NodeKind, Place, flow};
+use crate::dafny::types::RoutineId;
+use crate::dafny::{Member, MemberId, NodeId, NodeKind, Place, flow};
 use crate::evidence::suite::Suite;
 use crate::evidence::verifier::{Obligation, ObligationKind};
 use crate::tools::cache::Record;
@@ -34,17 +35,31 @@ enum Sign {
 }
 
 struct Branch {
-    node: NodeId,
+    at: Place,
     sign: Sign,
 }
 
 impl Unfinished {
-    pub fn of(suite: &Suite, errors: &[Obligation]) -> Unfinished {
-        let member = suite.code.world.signature(suite.routine).member;
-        let mut open = branches(suite, errors);
+    /// The branches of the functions that `is_subject` count too, since Dafny sees their bodies.
+    pub fn of(suite: &Suite, errors: &[Obligation], is_subject: impl Fn(MemberId) -> bool) -> Unfinished {
+        let (world, member) = (&suite.code.world, suite.code.world.signature(suite.routine).member);
+        let mut open = branches(suite, suite.routine, errors);
         let leading = leading_to(member, errors);
         let statement = |node| member.ancestors(node).find(|id| leading.contains_key(id));
-        open.retain(|branch| statement(branch.node).is_none_or(|statement| leading[&statement]));
+        open.retain(|branch| statement(branch.at.node).is_none_or(|statement| leading[&statement]));
+        let is_code = |callee: &Member| {
+            callee.decl.expr().is_some() && world.program.is_editable(callee.file) && is_subject(callee.id)
+        };
+        let mut functions = vec![suite.routine];
+        for next in 0.. {
+            let Some(&caller) = functions.get(next) else { break };
+            for &callee in suite.code.routine(caller).iter().flat_map(|routine| &routine.callees) {
+                if !functions.contains(&callee) && is_code(world.signature(callee).member) {
+                    functions.push(callee);
+                    open.extend(branches(suite, callee, &[]));
+                }
+            }
+        }
         for test in suite.passing() {
             if open.is_empty() {
                 break;
@@ -53,19 +68,24 @@ impl Unfinished {
             suite.code.watch(suite.routine, &test.input, test.settings(), &mut awaited);
             open.retain(|branch| awaited.0.contains(&branch.sign));
         }
-        let nodes: FxHashSet<NodeId> = open.iter().map(|branch| branch.node).collect();
-        let is_outermost =
-            |branch: &&Branch| !member.ancestors(branch.node).skip(1).any(|outer| nodes.contains(&outer));
-        let first_inside = |node: NodeId| {
-            let mut children = (0..).map(NodeId).zip(member.nodes()).filter(|(_, it)| it.parent == Some(node));
-            let is_block = member.nodes()[node.index()].kind == NodeKind::Block;
-            children.find(|(_, it)| is_block && matches!(it.kind, NodeKind::Stmt(_))).map_or(node, |(id, _)| id)
+        let places: FxHashSet<Place> = open.iter().map(|branch| branch.at).collect();
+        let shown = |branch: &Branch| {
+            let (owner, node) = (world.program.member(branch.at.member)?, branch.at.node);
+            let is_outermost = !owner.ancestors(node).skip(1).any(|outer| places.contains(&owner.place(outer)));
+            is_outermost.then(|| owner.place(first_inside(owner, node)))
         };
         Unfinished {
-            branches: open.iter().filter(is_outermost).map(|it| member.place(first_inside(it.node))).collect(),
+            branches: open.iter().filter_map(shown).collect(),
             has_unchecked_range: errors.iter().any(|error| is_unchecked_range(suite, error)),
         }
     }
+}
+
+/// A block's first statement, or else the node itself.
+fn first_inside(member: &Member, node: NodeId) -> NodeId {
+    let mut children = (0..).map(NodeId).zip(member.nodes()).filter(|(_, it)| it.parent == Some(node));
+    let is_block = member.nodes()[node.index()].kind == NodeKind::Block;
+    children.find(|(_, it)| is_block && matches!(it.kind, NodeKind::Stmt(_))).map_or(node, |(id, _)| id)
 }
 
 /// Where inference has a choice, runs take the wider type, as for `-n` with `n` a `nat`. Dafny may not.
@@ -77,17 +97,17 @@ fn is_unchecked_range(suite: &Suite, error: &Obligation) -> bool {
 }
 
 /// Those of the member's body, and the conclusions of the implications that Dafny cannot prove.
-fn branches(suite: &Suite, errors: &[Obligation]) -> Vec<Branch> {
-    let (member, mut found) = (suite.code.world.signature(suite.routine).member, Vec::new());
-    let Some(routine) = suite.code.routine(suite.routine) else { return found };
+fn branches(suite: &Suite, routine: RoutineId, errors: &[Obligation]) -> Vec<Branch> {
+    let (member, mut found) = (suite.code.world.signature(routine).member, Vec::new());
+    let Some(routine) = suite.code.routine(routine) else { return found };
     let block = |block: &Block| {
         let sign = Sign::Stmt(*routine.stmt_at.get(&block.id)?);
-        (!is_impossible(block)).then_some(Branch { node: block.id, sign })
+        (!is_impossible(block)).then_some(Branch { at: member.place(block.id), sign })
     };
     let compiled = |expr: &Expr| routine.expr_at.get(&expr.without_parens().id).copied();
     let operand = |expr: &Expr| {
         let is_excluded = matches!(&expr.without_parens().kind, ExprKind::After(stmt, _) if asserts_false(stmt));
-        Some(Branch { node: expr.id, sign: Sign::Expr(compiled(expr).filter(|_| !is_excluded)?) })
+        Some(Branch { at: member.place(expr.id), sign: Sign::Expr(compiled(expr).filter(|_| !is_excluded)?) })
     };
     let named =
         errors.iter().flat_map(|error| error.related.iter().map(|related| related.at.place).chain([error.at.place]));
@@ -112,7 +132,7 @@ fn branches(suite: &Suite, errors: &[Obligation]) -> Vec<Branch> {
                     found.extend(match otherwise.as_deref() {
                         Some(Stmt { kind: StmtKind::Block(otherwise), .. }) => block(otherwise),
                         Some(_) => None,
-                        None => compiled(guard).map(|id| Branch { node: guard.id, sign: Sign::False(id) }),
+                        None => compiled(guard).map(|id| Branch { at: member.place(guard.id), sign: Sign::False(id) }),
                     });
                 }
                 StmtKind::IfCase(arms) | StmtKind::WhileCase { alternatives: arms, .. } => {

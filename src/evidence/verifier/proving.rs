@@ -32,7 +32,14 @@ impl Verifier<'_> {
     ) -> Result<Proved, VerifyError> {
         let submission = compose(program, keys, scope, wanted);
         let reader = Reader { submission: &submission, program, trials: Vec::new() };
-        let (errors, warnings, batches, stopped) = match self.submit(program, &submission, wanted.len(), guard)? {
+        let answer = match self.submit(program, &submission, wanted.len(), guard) {
+            // The stored verdicts on the other members are worth a report, even if this run adds none.
+            Err(VerifyError::Dafny(cause @ DafnyError::Hung(_))) if wanted.len() < scope.members.len() => {
+                Answer::Checked { errors: Vec::new(), warnings: Vec::new(), batches: Vec::new(), stopped: Some(cause) }
+            }
+            answer => answer?,
+        };
+        let (errors, warnings, batches, stopped) = match answer {
             Answer::Checked { errors, warnings, batches, stopped } => (errors, warnings, batches, stopped),
             Answer::Rejected(errors) => {
                 let errors = reader.rejections(&errors);

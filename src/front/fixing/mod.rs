@@ -130,14 +130,19 @@ impl Fixed {
 
     fn still_fails(&self, member: &str, spelling: &Spelling) -> String {
         let before = self.report.failures.iter().filter(|old| old.member == member);
-        let mut offered = before.flat_map(|old| wording::fixes(&self.report, old));
-        if self.withholds_contract_changes
-            && offered.any(|fix| fix.kind == FixKind::Contract && fix.status == FixStatus::Verified)
+        let offered: Vec<&Fix> = before.flat_map(|old| wording::fixes(&self.report, old)).collect();
+        let mut remark = if self.withholds_contract_changes
+            && offered.iter().any(|fix| fix.kind == FixKind::Contract && fix.status == FixStatus::Verified)
         {
             format!("{member} still fails; a change to its contract would verify: {}", spelling.allow_contract_changes)
         } else {
             format!("{member} still fails; it has no verified fix")
+        };
+        if offered.iter().any(|fix| fix.disputed) {
+            remark +=
+                &format!("; if it is the code that is wrong, name the member at fault with {}", spelling.edit_only);
         }
+        remark
     }
 
     fn failing(&self) -> Vec<&str> {
@@ -161,6 +166,7 @@ fn choose<'a>(report: &'a Report, request: &Request, status: FixStatus) -> Vec<&
                 || other.edits.iter().any(|a| fix.edits.iter().any(|b| overlap(a, b)))
         };
         if fix.status == status
+            && !fix.disputed
             && (request.allow_contract_changes || fix.kind != FixKind::Contract)
             && !chosen.iter().any(collides)
         {

@@ -15,7 +15,7 @@ const TEXT: &str = "method M() returns (y: int)\r\n  ensures y == 1\r\n{\r\n  /*
 fn fix(kind: FixKind, status: FixStatus, old: &str, new: &str) -> Fix {
     let start = TEXT.find(old).unwrap() as u32;
     let edit = Edit { file: "untitled:1".into(), start, end: start + old.len() as u32, text: new.into() };
-    Fix { kind, status, failures: vec![1], edits: vec![edit], warnings: Vec::new() }
+    Fix { kind, status, failures: vec![1], edits: vec![edit], warnings: Vec::new(), disputed: false }
 }
 
 /// The actions on a line, if the first suspect has these fixes.

@@ -46,6 +46,7 @@ fn report() -> Report {
         failures: vec![1],
         edits: vec![edit(zero.start, zero.end, "temps[0]")],
         warnings: vec![],
+        disputed: false,
     };
     let suspect = |location, reasons: &[&str], fixes| Suspect {
         location,

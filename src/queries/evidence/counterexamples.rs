@@ -126,6 +126,12 @@ fn describe_warnings(draft: &mut Draft, verification: &Verification) {
         let place = at.map_or(String::new(), |at| format!("{}:{}: ", at.file, at.line));
         draft.report.notes.push(format!("{place}Dafny warns: {}", warning.message));
     }
+    if !verification.warnings.is_empty() {
+        draft
+            .report
+            .notes
+            .push("faultline lets warnings pass; `dafny verify` does so only with --allow-warnings".into());
+    }
     if let Some(rest @ 1..) = verification.warnings.len().checked_sub(WARNINGS_SHOWN) {
         draft.report.notes.push(format!("Dafny has more warnings: {rest}"));
     }

@@ -10,7 +10,7 @@ use crate::evidence::snapshots::state::{State, States};
 use crate::evidence::suite::Suite;
 use crate::evidence::verifier::{Judge, Verdict};
 use crate::queries::database::{Db, File};
-use crate::queries::draft::Draft;
+use crate::queries::draft::{Doubts, Draft};
 use crate::queries::report::{Diagnosis, FixStatus};
 use crate::queries::{Error, views};
 use crate::ranking::facts::{self, FactWriter};
@@ -187,7 +187,11 @@ impl Kind for Proofs {
             let findings = findings(db, root, member, false).as_ref()?;
             let closed = findings.weak().filter(|trial| trial.is_closed).filter_map(|trial| trial.plans.first());
             let premise = findings.separator.as_ref().map(|separator| std::slice::from_ref(&separator.hint));
-            for plan in closed.chain(findings.corrections.first()).map(Vec::as_slice).chain(premise) {
+            for plan in closed
+                .chain(findings.corrections.first().filter(|_| !findings.disputes_corrections))
+                .map(Vec::as_slice)
+                .chain(premise)
+            {
                 offer(db, root, draft, plan, FixStatus::Tested, &[member])?;
             }
             describe_findings(draft, member, findings);
@@ -211,7 +215,7 @@ fn offer(
     if let (Some(first), Some(&member)) = (plan.first(), mended.first())
         && let &Some(kind) = edits::kind_by_text(db, root, member, changes.clone()).as_ref()?
     {
-        draft.offer(first.at, edits::fix_kind(kind), status, mended, &changes, Vec::new());
+        draft.offer(first.at, edits::fix_kind(kind), status, mended, &changes, Doubts::default());
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ use crate::evidence::repairs::{self, Repair, Trait};
 use crate::evidence::runs::is_testable;
 use crate::evidence::verifier::Verdict;
 use crate::queries::database::{Db, File};
-use crate::queries::draft::Draft;
+use crate::queries::draft::{Doubts, Draft};
 use crate::queries::report::FixStatus;
 use crate::queries::{Error, Technique, ranking, scope, source, views};
 use crate::ranking::facts::{self, FactWriter};
@@ -180,14 +180,22 @@ impl Kind for Repairs {
                     (FixStatus::Tested, vec![member])
                 }
             };
-            if is_disputed(db, repair) {
+            let disputed = is_disputed(db, repair);
+            if disputed {
                 warnings.insert(0, describe_dispute(draft, member, repair));
             } else if repair.role == EditKind::Code && repair.places[0].member != member {
                 let runs = runs::summary(db, root, member).as_ref()?;
                 warnings
                     .extend((runs.distinct.0 + runs.distinct.1 == 1).then(|| "only one run bears it out".to_owned()));
             }
-            draft.offer(repair.places[0], edits::fix_kind(repair.role), status, &mended, &repair.changes, warnings);
+            draft.offer(
+                repair.places[0],
+                edits::fix_kind(repair.role),
+                status,
+                &mended,
+                &repair.changes,
+                Doubts { warnings, disputed },
+            );
         }
         if runs::failing(db, root).as_ref()?.len() > MAX_SEARCHED {
             draft.report.notes.push(format!(

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{Kind, RUNS, counterexamples, solver};
+use super::{Kind, RUNS, counterexamples, edits, solver};
 use crate::dafny::interpreter::{Check, Violation};
 use crate::dafny::syntax::ast::MemberKind;
 use crate::dafny::{MemberId, NodeId, NodeKind, Place};
+use crate::evidence::edits::Role;
 use crate::evidence::runs::{Outcome, Summary, Unfinished, is_testable};
 use crate::evidence::suite::{Recipe, Suite};
 use crate::evidence::verifier::{MemberResult, ObligationKind, Verdict};
@@ -88,7 +89,9 @@ fn unfinished(db: &dyn Db, root: File, member: MemberId) -> Result<Unfinished, E
         Some(MemberResult { verdict: Verdict::Failed, obligations, .. })
             if summary.failed == 0 && summary.passed > 0 =>
         {
-            derived(db, root, member, obligations, |suite| Unfinished::of(suite, obligations))
+            let roles = edits::roles(db, root, member).as_ref()?;
+            let is_subject = |other| roles.of(other) == Role::Subject;
+            derived(db, root, member, &(obligations, roles), |suite| Unfinished::of(suite, obligations, is_subject))
         }
         _ => Ok(Unfinished::default()),
     }

@@ -35,7 +35,6 @@ const PROOF: &[&str] = &[
     "disable-nonlinear-arithmetic",
     "dont-verify-dependencies",
     "error-limit",
-    "filter-position",
     "filter-symbol",
     "isolate-assertions",
     "manual-lemma-induction",

@@ -79,6 +79,7 @@ fn name(observed: Trait) -> &'static str {
             Flaw::Escapes => "escapes",
             Flaw::RestatesConclusion => "restates-conclusion",
             Flaw::CopiesSpecification => "copies-specification",
+            Flaw::BendsInvariant => "bends-invariant",
             Flaw::Tautology => "tautology",
             Flaw::DropsLoop => "drops-loop",
             Flaw::SkipsCheck => "skips-check",
