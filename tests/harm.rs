@@ -137,6 +137,13 @@ fn an_assertion_beside_a_loose_contract_is_not_rewritten() {
 }
 
 #[test]
+fn code_that_keeps_its_contract_gets_no_guard_to_suit_an_invariant() {
+    let text = "method Total(s: seq<int>) returns (t: int) ensures s == [] ==> t == 0
+        { t := 0; for i := 0 to |s| invariant t >= 0 invariant i == 0 ==> t == 0 { t := t + s[i]; } }";
+    assert!(acceptable(text).iter().all(|edited| !edited.contains("if ")), "{:#?}", offered(text));
+}
+
+#[test]
 fn runs_that_differ_only_in_their_seed_count_once() {
     let passed = |body: &str| report(&format!("method M() {{ {body} }}"), " --no-verifier")["runs"]["passed"].clone();
     assert_eq!(passed("var a := new int[2]; a[0] := 1; assert a[0] == 1;"), 1);

@@ -5,8 +5,11 @@ use rustc_hash::FxHashSet;
 use super::text::tokens;
 use super::traits::size;
 use super::{Repair, Trait};
+use crate::dafny::interpreter::{Check, End};
+use crate::dafny::syntax::ast::{ClauseKind, MemberDecl, clause_exprs};
 use crate::evidence::change::Change;
 use crate::evidence::edits::EditKind;
+use crate::evidence::suite::Test;
 
 fn is_open(repair: &Repair) -> bool {
     repair.role == EditKind::Code && repair.is_acceptable() && !repair.traits.contains(&Trait::MendsOthers)
@@ -27,9 +30,24 @@ pub fn between_functions(repairs: &mut [Repair]) {
 }
 
 /// A `requires` leaves alone all that worked. `a - b` for `a / b` does not, and passes only under a loose contract.
-pub fn against_a_premise(repairs: &mut [Repair]) {
-    if repairs.iter().any(|repair| repair.kind == "requires") {
+/// But code that breaks its promise on most inputs is wrong, whatever the others have in common.
+pub fn against_a_premise(repairs: &mut [Repair], tests: &[Test]) {
+    let is_promise = |check| matches!(check, Check::Postcondition | Check::InvariantOnEntry | Check::InvariantKept);
+    let broken = tests.iter().filter(|test| test.run.violations.first().is_some_and(|it| is_promise(it.check))).count();
+    if repairs.iter().any(|repair| repair.kind == "requires") && 2 * broken < tests.len() {
         dispute(repairs, |repair| repair.traits.contains(&Trait::ChangesResults));
+    }
+}
+
+/// Code that keeps its contract may have a slip that only an invariant shows, but needs no new logic to suit one.
+pub fn against_a_false_invariant(repairs: &mut [Repair], tests: &[Test], member: &MemberDecl) {
+    let mut violations = tests.iter().flat_map(|test| &test.run.violations).peekable();
+    if violations.peek().is_some()
+        && violations.all(|it| matches!(it.check, Check::InvariantOnEntry | Check::InvariantKept))
+        && tests.iter().all(|test| !test.fails() || test.run.end == End::Returned)
+        && clause_exprs(&member.clauses, ClauseKind::Ensures).next().is_some()
+    {
+        dispute(repairs, |repair| matches!(repair.kind.as_str(), "guard" | "case"));
     }
 }
 

@@ -114,7 +114,8 @@ pub fn search(suite: &mut Suite, roles: &Roles, peers: &[MemberId]) -> Repairs {
         complete.extend(precondition::missing(&mut bench, &classifier, &entry, recipe));
         complete.extend(frame::missing(&bench, &entry, recipe));
     }
-    disputes::against_a_premise(&mut complete);
+    disputes::against_a_premise(&mut complete, tests);
+    disputes::against_a_false_invariant(&mut complete, tests, &subjects[0].member.decl);
     if classifier.is_claim() && claim::is_bound_that_has_held(&bench) {
         disputes::against_a_restated_bound(&mut complete);
     }
