@@ -133,7 +133,7 @@ fn an_assertion_beside_a_loose_contract_is_not_rewritten() {
     let text = "method Move(a: nat, b: nat, sum: nat) returns (x: int, y: int) requires sum <= a ensures x >= 0
         { x := a - sum; y := b - sum; assert x + y == a + b; }";
     assert!(acceptable(text).iter().all(|edited| edited.contains("assert x + y == a + b;")), "{:#?}", offered(text));
-    assert!(acceptable(text)[0].contains("y := b + sum"));
+    assert!(acceptable(text).iter().any(|edited| edited.contains("y := b + sum")));
 }
 
 #[test]

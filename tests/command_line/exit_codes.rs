@@ -28,6 +28,7 @@ fn a_file_is_refused_if_errors_leave_nothing_to_check() {
         "method M() returns (y: int) {\n  y := true;\n}\n",
         "function F(x: int): int {\n  z\n}\nmethod Bodiless()\n",
         "lemma L(x: int)\n  ensures x + true\n{}\nmethod Broken() { y := ; }\n",
+        "lemma L()\n  ensures nowhere\n",
     ] {
         for command in ["", "fix", "tests"] {
             workspace.write("a.dfy", wrong);

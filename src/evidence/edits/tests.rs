@@ -162,7 +162,7 @@ fn each_way_of_passing_by_doing_less_is_a_flaw() {
         ("method M(n: int) returns (r: int) ensures r >= n { var twice := n + n; r := «twice→n»; }".into(), Flaw::DropsWork),
         ("method M(n: int) returns (r: int) ensures r == n { r := 0; if «n > 0→true» { r := n; } }".into(), Flaw::Tautology),
         ("method M(a: bool, b: bool) returns (r: bool) ensures r ==> a { r := «b→(b && a)» «→|| false»; }".into(), Flaw::Tautology),
-        ("method M(a: nat, b: nat) returns (r: int) ensures r >= a { «→if b != 0 { return a + b; }» r := a - a * b; }".into(), Flaw::ConstantPart),
+        ("method M(a: nat, b: nat) returns (r: int) ensures r >= a { «→if b % 2 != 0 { return a + b; }» r := a - a * (b % 2); }".into(), Flaw::ConstantPart),
         ("function Step(n: int): int { n + «1→0» } predicate Even(n: int) { n % 2 == 0 } lemma L(n: int) requires Even(n) ensures Even(Step(n)) {}".into(), Flaw::TrivialResult),
         ("method M(a: nat, b: nat) returns (r: int) ensures r <= a + b { r := a + b * «2→0»; }".into(), Flaw::ConstantPart),
         ("method M(n: nat) returns (r: int) ensures r >= 0 { r := n; if n «>→<» 0 { r := -1; } }".into(), Flaw::DeadCode),

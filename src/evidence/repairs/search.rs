@@ -628,5 +628,7 @@ pub fn guarded(suite: &mut Suite, roles: &Roles, harmful: &[(NodeId, Vec<String>
         }
     }
     let classifier = traits::classifier(&bench, recipe);
-    traits::assess(&mut bench, &classifier, [found, Vec::new()], recipe, &[])
+    let mut repairs = traits::assess(&mut bench, &classifier, [found, Vec::new()], recipe, &[]);
+    disputes::against_a_false_invariant(&mut repairs, tests, &subjects[0].member.decl);
+    repairs
 }

@@ -86,7 +86,9 @@ fn member_repairs(db: &dyn Db, root: File, member: MemberId) -> Result<repairs::
     let ids: Vec<MemberId> = peers.iter().map(|(id, _)| *id).collect();
     runs::derived(db, root, member, &(peers, roles, surroundings(db, root).as_ref()?), |suite| {
         let mut found = repairs::search(suite, roles, &ids);
-        if summary.failed > 0 && !found.complete.iter().any(Repair::is_acceptable) {
+        let edits_code =
+            |repair: &Repair| repair.role != EditKind::Contract && !repair.traits.contains(&Trait::Degenerate);
+        if summary.failed > 0 && !found.complete.iter().any(edits_code) {
             let harmful = crate::evidence::snapshots::guards::separating(suite, GUARDS_SUGGESTED);
             found.complete.extend(repairs::guarded(suite, roles, &harmful));
         }
@@ -221,7 +223,7 @@ fn describe_dispute(draft: &mut Draft, member: MemberId, repair: &Repair) -> Str
     let name = |id| draft.program.member(id).map_or("", |member| member.name.as_str());
     let (edited, failing) = (name(repair.places[0].member), name(member));
     let readings = match repair.places[0].member == member {
-        true => format!("either {failing} lacks a `requires`, or its body is wrong"),
+        true => format!("either {failing} lacks a `requires` or has a false invariant, or its body is wrong"),
         false => format!("either {failing} claims too much, or {edited} is wrong"),
     };
     if let Some(failure) = draft.failure(member)
