@@ -223,6 +223,14 @@ fn a_false_invariant_of_code_that_keeps_its_contract_is_mended() {
 
 #[test]
 #[ignore = "needs Dafny"]
+fn an_invariant_beside_a_loose_contract_is_not_weakened_where_the_code_can_meet_it() {
+    let text = "method Pay(n: nat) returns (sum: int) ensures sum >= 0
+        { sum := 0; for i := 0 to n invariant sum == 3 * i { sum := sum + 4; } }";
+    assert_eq!(run(text, "fix --write").1, text.replace("sum + 4", "sum + 3"));
+}
+
+#[test]
+#[ignore = "needs Dafny"]
 fn a_disputed_edit_is_written_only_where_the_user_points() {
     let text = "function Pack(n: int): int { n + 2 }\nfunction Unpack(n: int): int { n - 1 }
         lemma RoundTrip(n: int) ensures Unpack(Pack(n)) == n {}";

@@ -159,6 +159,8 @@ fn each_way_of_passing_by_doing_less_is_a_flaw() {
         ("function Grade(s: nat): nat { if s >= 50 then 1 else «0→1» } lemma L(s: nat) requires s < 3 ensures Grade(s) > 0 {}".into(), Flaw::Tautology),
         ("function Grade(s: nat): nat { if s «>=→+» 5 «→> 0» then 1 else 0 } lemma L(s: nat) requires s < 3 ensures Grade(s) > 0 {}".into(), Flaw::DeadCode),
         ("predicate Inv(v: int) { v «==→>=» 1 } predicate Up(v: int, w: int) { w == v + 1 } lemma L(v: int, w: int) requires Inv(v) && Up(v, w) ensures Inv(w) {}".into(), Flaw::BendsInvariant),
+        ("function Spot(s: seq<int>): nat { 0 } method M(s: seq<int>, x: int) returns (b: bool) requires s != [] ensures b == (x in s) { var p := Spot(s); b := «s[p] == x→x in s»; }".into(), Flaw::CopiesSpecification),
+        ("method M(n: int) returns (r: int) ensures r == n { r := n; r := r« + 1→»; }".into(), Flaw::Tautology),
         ("method M(n: int) returns (r: int) ensures r >= n { var twice := n + n; r := «twice→n»; }".into(), Flaw::DropsWork),
         ("method M(n: int) returns (r: int) ensures r == n { r := 0; if «n > 0→true» { r := n; } }".into(), Flaw::Tautology),
         ("method M(a: bool, b: bool) returns (r: bool) ensures r ==> a { r := «b→(b && a)» «→|| false»; }".into(), Flaw::Tautology),

@@ -27,6 +27,8 @@ pub struct Work {
     pub unread: usize,
     /// Calls that leave the member's job to its own specification.
     borrowed: usize,
+    /// Calls of what the member's clauses name, and copies of what they equate a result with.
+    quotations: usize,
     /// Operations such as `j == j`, whose operands are the same, conditions that are `true` or `false`, and equal branches.
     trivial: usize,
 }
@@ -102,6 +104,8 @@ impl Work {
                     let target = anatomy.words(target.span);
                     anatomy.words(value.span).windows(target.len()).any(|part| part == target)
                 };
+                work.trivial +=
+                    targets.iter().zip(values).filter(|(a, b)| anatomy.are_spelt_alike(a.span, b.span)).count();
                 work.accumulations += targets.iter().zip(values).filter(accumulates).count();
             }
             Syntax::Expr(Expr { kind: ExprKind::If(_, then, otherwise), .. }) => {
@@ -113,6 +117,7 @@ impl Work {
             _ => {}
         });
         work.sources = sources.len();
+        work.quotations = quotations(anatomy);
         let matters = |parameter: &&Variable| match anatomy.decl.block() {
             Some(_) => live.inputs.contains(&parameter.id),
             None => read.contains(&parameter.id),
@@ -127,7 +132,11 @@ impl Work {
         let is_unused = after.wasted > self.wasted || after.unread > self.unread || after.calls < self.calls;
         let stops_recurring = self.recursive_calls > 0 && after.recursive_calls == 0;
         let found = [
-            (Flaw::CopiesSpecification, after.borrowed > self.borrowed),
+            (
+                Flaw::CopiesSpecification,
+                after.borrowed > self.borrowed
+                    || (after.quotations > self.quotations && (is_unused || after.sources < self.sources)),
+            ),
             (Flaw::Tautology, after.trivial > self.trivial),
             (Flaw::DropsLoop, after.loops < self.loops || (stops_recurring && after.calls < self.calls)),
             (Flaw::IgnoresInput, after.parameters < self.parameters || (self.sources > 0 && after.sources == 0)),
@@ -175,22 +184,48 @@ fn borrows(anatomy: &Anatomy, call: &Expr, equated: &FxHashSet<MemberId>) -> boo
                 && recurs_or_searches(anatomy, function)))
 }
 
+fn quotations(anatomy: &Anatomy) -> usize {
+    let (values, mut named, mut count) = (promised_values(anatomy), FxHashSet::default(), 0);
+    Syntax::Member(anatomy.decl).for_each(&mut |node| {
+        if let Syntax::Clause(_) = node {
+            named.extend(
+                anatomy.named_in(node).iter().filter(|it| it.member.id != anatomy.member.id).map(|it| it.member.id),
+            );
+        }
+    });
+    anatomy.for_each_code(&mut |node| {
+        let Syntax::Expr(
+            expr @ Expr { kind: ExprKind::Binary(..) | ExprKind::Quantifier { .. } | ExprKind::Call { .. }, .. },
+        ) = node
+        else {
+            return;
+        };
+        let calls_named = anatomy.applied(expr).is_some_and(|it| named.contains(&it.member.id));
+        count += usize::from(calls_named || values.iter().any(|value| anatomy.are_spelt_alike(value.span, expr.span)));
+    });
+    count
+}
+
 fn equated_with_results(anatomy: &Anatomy) -> FxHashSet<MemberId> {
+    promised_values(anatomy).into_iter().filter_map(|value| Some(anatomy.applied(value)?.member.id)).collect()
+}
+
+/// What the postconditions equate a result with.
+fn promised_values<'p>(anatomy: &Anatomy<'p>) -> Vec<&'p Expr> {
     let is_result = |expr: &Expr| {
         anatomy.variable(expr.id).is_some_and(|variable| anatomy.decl.results.iter().any(|it| it.id == variable))
             || anatomy.applied(expr).is_some_and(|it| it.member.id == anatomy.member.id)
     };
-    let mut found: Vec<&Signature> = Vec::new();
+    let mut found = Vec::new();
     for clause in anatomy.clauses(ClauseKind::Ensures).map(Syntax::Expr) {
         clause.for_each(&mut |node| {
             let Syntax::Expr(Expr { kind: ExprKind::Binary(operator, left, right), .. }) = node else { return };
             let sides = [(left, right), (right, left)].map(|(a, b)| (a.without_parens(), b.without_parens()));
-            for (result, value) in sides.into_iter().filter(|_| matches!(operator.op, BinaryOp::Eq | BinaryOp::Iff)) {
-                found.extend(anatomy.applied(value).filter(|_| is_result(result)));
-            }
+            let equations = sides.into_iter().filter(|_| matches!(operator.op, BinaryOp::Eq | BinaryOp::Iff));
+            found.extend(equations.filter(|(result, _)| is_result(result)).map(|(_, value)| value));
         });
     }
-    found.into_iter().map(|function| function.member.id).collect()
+    found
 }
 
 fn recurs_or_searches(anatomy: &Anatomy, function: &Signature) -> bool {

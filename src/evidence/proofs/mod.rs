@@ -51,6 +51,8 @@ pub struct Findings {
     pub corrections: Vec<Plan>,
     /// They rewrite an assertion of a method whose `ensures` is loose, so it may be all that says what is wanted.
     pub disputes_corrections: bool,
+    /// The code keeps an `ensures` that is tight, or the hints are only off by one.
+    pub is_hint_at_fault: bool,
     pub conflict: Option<Conflict>,
     pub separator: Option<Separator>,
     /// What else Dafny may be asked about, best first; only from an exhaustive study.
@@ -85,9 +87,14 @@ impl Findings {
                 suite.failing().flat_map(|test| &test.run.violations).any(|it| it.check == Check::Assertion);
             let is_code = subject.member.decl.kind != MemberKind::Lemma && !subject.member.decl.results.is_empty()
                 || subject.member.decl.clauses.iter().any(|clause| clause.kind == ClauseKind::Modifies);
+            let has_promise = subject.member.decl.clauses.iter().any(|clause| clause.kind == ClauseKind::Ensures);
+            let is_tight = edits::has_tight_contract(suite);
+            let corrections = |only_slips| refuted::corrections(&laboratory, &subject, suite, only_slips);
+            let slips = if has_promise && is_code && !is_tight { corrections(true) } else { Vec::new() };
             return Findings {
-                disputes_corrections: breaks_assertion && is_code && !edits::has_tight_contract(suite),
-                corrections: refuted::corrections(&laboratory, &subject, suite),
+                disputes_corrections: breaks_assertion && is_code && !is_tight,
+                is_hint_at_fault: has_promise && (is_tight || !is_code || !slips.is_empty()),
+                corrections: if slips.is_empty() { corrections(false) } else { slips },
                 last_resorts,
                 ..Findings::default()
             };

@@ -42,8 +42,8 @@ pub struct Separator {
     pub hint: Hint,
 }
 
-/// Each plan corrects all the refuted hints so that they hold in every run.
-pub fn corrections(laboratory: &Laboratory, subject: &Subject, suite: &Suite) -> Vec<Plan> {
+/// Each plan corrects all the refuted hints so that they hold in every run; with `only_slips`, each by one.
+pub fn corrections(laboratory: &Laboratory, subject: &Subject, suite: &Suite, only_slips: bool) -> Vec<Plan> {
     let violations = suite.failing().flat_map(|test| &test.run.violations);
     let wrong = distinct(violations.map(|violation| subject.unit(violation.at.node)));
     if wrong.len() > MAX_WRONG_HINTS {
@@ -62,7 +62,8 @@ pub fn corrections(laboratory: &Laboratory, subject: &Subject, suite: &Suite) ->
             _ => return None,
         };
         let numbers: Vec<Term> = of_type(&subject.variables(when.1), &Ty::INT).cloned().collect();
-        let guesses = corrections::guess(&subject.term(expr), &numbers);
+        let wrong = subject.term(expr);
+        let guesses = if only_slips { corrections::slips(&wrong) } else { corrections::guess(&wrong, &numbers) };
         let hint = |index: usize| Hint {
             at: subject.member.place(node),
             text: format!("{before}{}{after}", guesses[index]),

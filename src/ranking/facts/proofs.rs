@@ -10,6 +10,9 @@ fn quoted(plan: &[Hint]) -> String {
 }
 
 pub fn write_findings(out: &mut FactWriter, member: MemberId, findings: &Findings) {
+    if findings.is_hint_at_fault {
+        out.add("HintAtFault", [member.into()]);
+    }
     findings.calls.iter().for_each(|&(call, callee)| out.add("ProofCall", [member.into(), call.into(), callee.into()]));
     findings.sites.iter().for_each(|&site| out.add("GoalSite", [member.into(), site.into()]));
     for trial in &findings.trials {

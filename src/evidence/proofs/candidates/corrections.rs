@@ -22,10 +22,16 @@ pub fn guess(hint: &Term, numbers: &[Term]) -> Vec<Term> {
         .collect()
 }
 
-/// `i == i` is true, but corrects nothing.
+/// The guesses that move a bound or an index by one. The others may just say less.
+pub fn slips(hint: &Term) -> Vec<Term> {
+    [everywhere(hint, &admitting), everywhere(hint, &shifted)].concat()
+}
+
+/// `i == i` is true and `i <= j < i` is false, so neither corrects anything.
 fn is_trivial(term: &Term) -> bool {
     let compares = matches!(term.head, Shape::Chain(_)) || matches!(term.head, Shape::Binary(op) if op.is_comparison());
-    (compares && term.args.windows(2).any(|pair| pair[0] == pair[1])) || term.args.iter().any(is_trivial)
+    (compares && (term.args.windows(2).any(|pair| pair[0] == pair[1]) || term.args.first() == term.args.last()))
+        || term.args.iter().any(is_trivial)
 }
 
 /// The term with one part changed, for each part and each change.
