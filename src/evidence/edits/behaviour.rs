@@ -102,6 +102,16 @@ impl Behaviour {
         dead
     }
 
+    fn idle_loops(&self, anatomy: &Anatomy) -> usize {
+        let mut idle = 0;
+        anatomy.for_each_code(&mut |node| {
+            if let Syntax::Stmt(Stmt { kind: StmtKind::While { body, .. } | StmtKind::For { body, .. }, .. }) = node {
+                idle += body.iter().filter_map(|it| it.stmts.first()).filter(|it| !self.ran(anatomy, it.id)).count();
+            }
+        });
+        idle
+    }
+
     /// How many assertions and `expect` statements no run came to.
     pub fn dead_checks(&self, anatomy: &Anatomy) -> usize {
         let mut dead = 0;
@@ -121,6 +131,7 @@ impl Behaviour {
                 || (is_watched && before.departs.iter().zip(&after.departs).any(|(&before, &after)| before && !after))
         });
         let found = [
+            (Flaw::DropsLoop, after.idle_loops(new) > self.idle_loops(old)),
             (Flaw::TrivialResult, is_trivial),
             (Flaw::ConstantPart, self.gains_constant(old, after, new)),
             (Flaw::DeadCode, after.dead_code(new) > self.dead_code(old)),

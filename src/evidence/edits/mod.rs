@@ -62,7 +62,7 @@ pub enum Flaw {
     BendsInvariant,
     CopiesSpecification,
     Tautology,
-    /// A loop's work goes unused, or a recursion is cut off.
+    /// The work of a loop or of a call goes unused, or a recursion is cut off.
     DropsLoop,
     SkipsCheck,
     /// The runs that failed now end in a false assumption, or not at all.

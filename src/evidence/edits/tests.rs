@@ -161,6 +161,7 @@ fn each_way_of_passing_by_doing_less_is_a_flaw() {
         ("predicate Inv(v: int) { v «==→>=» 1 } predicate Up(v: int, w: int) { w == v + 1 } lemma L(v: int, w: int) requires Inv(v) && Up(v, w) ensures Inv(w) {}".into(), Flaw::BendsInvariant),
         ("function Spot(s: seq<int>): nat { 0 } method M(s: seq<int>, x: int) returns (b: bool) requires s != [] ensures b == (x in s) { var p := Spot(s); b := «s[p] == x→x in s»; }".into(), Flaw::CopiesSpecification),
         ("method M(n: int) returns (r: int) ensures r == n { r := n; r := r« + 1→»; }".into(), Flaw::Tautology),
+        ("method M(n: nat) returns (r: int) ensures r == 0 { r := 0; while r «<→>» n { r := r + 1; } }".into(), Flaw::DropsLoop),
         ("method M(n: int) returns (r: int) ensures r >= n { var twice := n + n; r := «twice→n»; }".into(), Flaw::DropsWork),
         ("method M(n: int) returns (r: int) ensures r == n { r := 0; if «n > 0→true» { r := n; } }".into(), Flaw::Tautology),
         ("method M(a: bool, b: bool) returns (r: bool) ensures r ==> a { r := «b→(b && a)» «→|| false»; }".into(), Flaw::Tautology),
@@ -172,6 +173,15 @@ fn each_way_of_passing_by_doing_less_is_a_flaw() {
         let marked: String = marked;
         assert!(classify(&marked).flaws.contains(&flaw), "{marked}: {:?}", classify(&marked));
     }
+}
+
+#[test]
+fn a_contract_that_fixes_the_elements_but_not_their_order_is_not_tight() {
+    let is_tight = |contract: &str| {
+        let program = parse(&format!("method M(s: seq<int>) returns (t: seq<int>) ensures {contract} {{ t := s; }}"));
+        has_tight_contract(&Suite::generate(&program, &Recipe::new(program.members()[0].id)).unwrap())
+    };
+    assert!(is_tight("t == s") && !is_tight("multiset(t) == multiset(s)"));
 }
 
 #[test]

@@ -4,7 +4,7 @@
 use fastrand::Rng;
 
 use super::Sample;
-use crate::dafny::interpreter::{Code, Event, Heap, Machine, Options, Settings, Slot, Value, Watcher};
+use crate::dafny::interpreter::{Code, Event, Heap, Machine, Options, Settings, Shape, Slot, Value, Watcher};
 use crate::dafny::types::World;
 use crate::dafny::{MemberId, Program};
 use crate::evidence::perturb;
@@ -42,9 +42,20 @@ struct Spoiler<'a> {
 
 impl Spoiler<'_> {
     fn other_than(&mut self, value: &Value) -> Option<Value> {
-        let other = Some(perturb::near(value, &[], self.random)).filter(|other| other != value);
+        let exchanged = if let Value::Seq(elements) = value { self.exchanged(elements).map(Value::seq) } else { None };
+        let other =
+            Some(exchanged.unwrap_or_else(|| perturb::near(value, &[], self.random))).filter(|other| other != value);
         self.has_spoilt |= other.is_some();
         other
+    }
+
+    /// Half of the time, the elements with two unequal ones exchanged. Many contracts fix only which there are.
+    fn exchanged(&mut self, elements: &[Value]) -> Option<Vec<Value>> {
+        let one = self.random.choice(0..elements.len()).filter(|_| self.random.bool())?;
+        let other = elements.iter().position(|element| *element != elements[one])?;
+        let mut exchanged = elements.to_vec();
+        exchanged.swap(one, other);
+        Some(exchanged)
     }
 
     /// Changes one result, or one cell of an object that the run wrote or returned.
@@ -62,7 +73,11 @@ impl Spoiler<'_> {
         }
         let object = objects[choice - self.results.len()];
         let cells = machine.heap.objects()[object as usize].cells.clone();
-        if let Some(cell) = self.random.choice(0..cells.len())
+        let is_array = !matches!(machine.heap.objects()[object as usize].shape, Shape::Instance(_));
+        if let Some(exchanged) = self.exchanged(&cells).filter(|_| is_array) {
+            self.has_spoilt = true;
+            exchanged.into_iter().enumerate().for_each(|(cell, value)| machine.heap.write(object, cell, value));
+        } else if let Some(cell) = self.random.choice(0..cells.len())
             && let Some(other) = self.other_than(&cells[cell])
         {
             machine.heap.write(object, cell, other);

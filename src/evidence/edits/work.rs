@@ -138,7 +138,11 @@ impl Work {
                     || (after.quotations > self.quotations && (is_unused || after.sources < self.sources)),
             ),
             (Flaw::Tautology, after.trivial > self.trivial),
-            (Flaw::DropsLoop, after.loops < self.loops || (stops_recurring && after.calls < self.calls)),
+            (
+                Flaw::DropsLoop,
+                after.loops < self.loops
+                    || ((stops_recurring || after.wasted > self.wasted) && after.calls < self.calls),
+            ),
             (Flaw::IgnoresInput, after.parameters < self.parameters || (self.sources > 0 && after.sources == 0)),
             (
                 Flaw::DropsWork,
@@ -170,6 +174,15 @@ fn borrows(anatomy: &Anatomy, call: &Expr, equated: &FxHashSet<MemberId>) -> boo
     };
     let inputs = anatomy.variables_in(Syntax::Expr(call));
     let is_parameter = |variable: &NodeId| anatomy.decl.params.iter().any(|it| it.id == *variable);
+    let is_in_invariant = || {
+        let mut named = Vec::new();
+        Syntax::Member(anatomy.decl).for_each(&mut |node| {
+            if matches!(node, Syntax::Clause(clause) if clause.kind == ClauseKind::Invariant) {
+                named.extend(anatomy.named_in(node));
+            }
+        });
+        named.iter().any(|it| it.member.id == function.member.id)
+    };
     let is_promised = || {
         let mut named = anatomy.clauses(ClauseKind::Ensures).flat_map(|it| anatomy.named_in(Syntax::Expr(it)));
         named.any(|it| it.member.id == function.member.id)
@@ -178,6 +191,7 @@ fn borrows(anatomy: &Anatomy, call: &Expr, equated: &FxHashSet<MemberId>) -> boo
         && function.member.id != anatomy.member.id
         && (!function.decl.modifiers.ghost || anatomy.decl.kind == MemberKind::Function)
         && (equated.contains(&function.member.id)
+            || (!is_predicate(function) && is_in_invariant() && recurs_or_searches(anatomy, function))
             || (!inputs.is_empty()
                 && inputs.iter().all(is_parameter)
                 && (is_predicate(function) || is_promised())

@@ -47,7 +47,7 @@ pub fn against_a_false_invariant(repairs: &mut [Repair], tests: &[Test], member:
         && tests.iter().all(|test| !test.fails() || test.run.end == End::Returned)
         && clause_exprs(&member.clauses, ClauseKind::Ensures).next().is_some()
     {
-        dispute(repairs, |repair| matches!(repair.kind.as_str(), "guard" | "case"));
+        dispute(repairs, |repair| matches!(repair.kind.as_str(), "guard" | "case" | "jump"));
     }
 }
 

@@ -99,7 +99,7 @@ impl<'p> Subject<'p> {
         self.replace(expr.span, text.within(self.room(expr)))
     }
 
-    /// Nobody writes `a - -b` or `1 > 0`; another edit says the same more plainly.
+    /// Nobody writes `a - -b`, `a + 0` or `1 > 0`; another edit says the same more plainly.
     pub fn is_unnatural(&self, node: NodeId, replaced: Span, text: &str) -> bool {
         let is_operand = matches!(self.nodes.get(node.index()), Some(Some(syntax)) if syntax.span() == replaced);
         let Some(Syntax::Expr(parent)) = is_operand.then(|| self.parent(node)).flatten() else { return false };
@@ -108,7 +108,7 @@ impl<'p> Subject<'p> {
         let other = if right.id == node { left } else { right };
         let compares_a_number = operator.op.precedence() == BinaryOp::Eq.precedence()
             && matches!(other.kind, ExprKind::Int(_) | ExprKind::Real(_));
-        (follows_a_sign && text.starts_with('-')) || (compares_a_number && text.parse::<i64>().is_ok())
+        (follows_a_sign && (text.starts_with('-') || text == "0")) || (compares_a_number && text.parse::<i64>().is_ok())
     }
 
     /// Whether it is a value, as opposed to what is assigned or called.
