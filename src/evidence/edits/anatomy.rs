@@ -121,7 +121,7 @@ impl<'p> Anatomy<'p> {
         });
         let is_other_code =
             |named: &&Signature| named.decl.kind != MemberKind::Lemma && named.member.id != self.member.id;
-        let calls = self.bodies().any(|body| self.named_in(body).iter().any(|named| is_other_code(&named)));
+        let calls = self.bodies().any(|body| self.named_in(body).iter().any(is_other_code));
         let has_inputs = !decl.params.is_empty() || self.clauses(ClauseKind::Modifies).next().is_some();
         let writes_inputs = writes_heap && self.clauses(ClauseKind::Modifies).next().is_some();
         let only_tries = match has_inputs {
