@@ -182,9 +182,13 @@ fn a_filter_that_would_match_none_of_the_copies_is_refused() {
         ("p/a.dfy", RIGHT),
         ("p/dfyconfig.toml", "[options]\nfilter-position = 'a.dfy'"),
     ]);
-    for arguments in ["a.dfy -- --filter-position=a.dfy:1", "a.dfy -- --filter-position a.dfy", "p/a.dfy"] {
+    for arguments in
+        ["a.dfy -- --filter-position=a.dfy:1", "a.dfy -- --filter-position a.dfy", "p/a.dfy --trust-project"]
+    {
         tree.run(arguments).assert_refused(&["--filter-position", "--member"]);
     }
+    // A project that was only found may not set it, so all of the file is checked.
+    assert_eq!(tree.run("p/a.dfy").code, 0);
 }
 
 #[test]

@@ -105,6 +105,7 @@ fn warnings_follow_their_tokens_through_the_cache() {
         Value::from([
             format!("a.dfy:{first}: Dafny warns: no axiom"),
             format!("a.dfy:{}: Dafny warns: odd type", first + 1),
+            "faultline lets warnings pass; `dafny verify` does so only with --allow-warnings".into(),
         ])
     };
     assert_eq!(notes(), expected(1));
