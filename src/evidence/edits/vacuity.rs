@@ -35,8 +35,8 @@ fn unreachable_places(judge: &Judge, version: &Program, id: MemberId) -> Result<
     let original_cost = judge.before.member(id).map_or(0, |result| result.cost);
     let results = judge.variants(Variants { member, texts: &texts, also: &[], original_cost })?;
     let is_unreachable = |(result, at): (&VariantResult, usize)| {
-        let is_of_probe = |offset: u32| (at..at + PROBE.len()).contains(&(offset as usize));
-        let fails = result.errors.iter().any(|error| error.offset.is_some_and(is_of_probe));
+        // Dafny assumes what it has failed to prove, so an earlier error may hide that of the probe.
+        let fails = result.errors.iter().any(|error| error.offset.is_some_and(|it| (it as usize) < at + PROBE.len()));
         match result.verdict {
             VariantVerdict::Verified => Some(true),
             VariantVerdict::Failed => Some(!fails && result.errors.len() < ERROR_LIMIT),

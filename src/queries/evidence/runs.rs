@@ -213,7 +213,7 @@ fn doubt(draft: &Draft, summary: &Summary, unfinished: &Unfinished, result: &Mem
     let may_not_end = result.obligations.iter().any(|error| error.kind == ObligationKind::Termination)
         && summary.groups.iter().any(|group| matches!(group.outcome, Outcome::Exhausted(_)));
     match &lines[..] {
-        _ if unfinished.has_unchecked_range || is_undecided(draft, summary, result) => {
+        [] if unfinished.has_unchecked_range || is_undecided(draft, summary, result) => {
             Some("runs cannot decide a condition that Dafny fails on".into())
         }
         [line] => Some(format!("no run completed the case on line {line}, so the fault may be there")),
