@@ -67,9 +67,11 @@ fn only_hides_members_as_far_as_it_does_in_dafny() {
 fn dafnys_warnings_are_those_of_the_users_text() {
     let text = "method A(x: int) { assume x > 0; }\nmethod B() { assert 1 < 2; }\n";
     let folder = Folder::with(text);
+    let warning = "a.dfy:1: Dafny warns: assume statement has no {:axiom} annotation";
+    let remark = "faultline lets warnings pass; `dafny verify` does so only with --allow-warnings";
     for text in [text.to_owned(), text.replace("1 < 2", "1 < 3")] {
         folder.write("a.dfy", text);
         let report = folder.run("a.dfy --format json").json();
-        assert_eq!(report["notes"], Value::from(["a.dfy:1: Dafny warns: assume statement has no {:axiom} annotation"]));
+        assert_eq!(report["notes"], Value::from([warning, remark]));
     }
 }
